@@ -1,0 +1,1 @@
+"""Tables in; Arrow files in and out."""

@@ -1,0 +1,1 @@
+"""Results in words, in a terminal and as HTML."""
