@@ -1,1 +1,7 @@
-"""steadyrank."""
+"""Rank methods over many datasets and metrics, and learn how far to trust the ranking."""
+
+import lazy_loader
+
+# The names are listed in the stub beside this file, and imported when first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__version__ = "0.1.0"

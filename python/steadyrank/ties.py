@@ -58,7 +58,7 @@ def snap(x: Floats, magnitude: Magnitude = 1.0) -> Floats:
 
 
 def _ranks(x: Floats, magnitude: Magnitude, through: float) -> Floats:
-    """Ascending ranks from 1; a run of ties takes the place that lies `through` of the way from its first to its last."""
+    """Ascending ranks from 1; a run of ties takes the place `through` of the way from its first to its last."""
     if x.size == 0:
         return np.empty(x.shape)
     n = x.shape[-1]
@@ -88,14 +88,23 @@ def dense_levels(x: Floats) -> Floats:
     return _unsorted(x, order, levels.ravel())
 
 
-def unit_ranks(x: Floats, magnitude: Magnitude = 1.0) -> Floats:
-    """Average ranks on [0, 1]; a lone value is 0.5."""
-    return divide(average_ranks(x, magnitude) - 1, present(x) - 1, if_zero=0.5) + 0 * x
+def unit_ranks(x: Floats, anchors: int | None = None) -> Floats:
+    """Average ranks of snapped values on [0, 1], among the first `anchors` of them; a lone value is 0.5."""
+    field = x[..., :anchors]
+    places = average_ranks(field, 0.0) - 1
+    if anchors is not None:
+        side = np.sign(x[..., anchors:, None] - field[..., None, :])
+        places = np.concatenate([places, (np.nansum(side, axis=-1) + present(field) - 1) / 2], axis=-1)
+    return divide(places, present(field) - 1, if_zero=0.5) + 0 * x
 
 
-def unit_range(x: Floats, if_constant: float = 0.5) -> Floats:
-    """Min-max scaling of values that are already snapped."""
-    low = lowest(x)
-    span = highest(x) - low
-    scaled = divide(x - low, span, if_zero=if_constant)
-    return scaled + 0 * x if (span == 0).any() else scaled
+def unit_range(x: Floats, anchors: int | None = None, if_constant: float = 0.5) -> Floats:
+    """Min-max scaling of snapped values, between the extremes of the first `anchors` of them."""
+    return between(x, lowest(x[..., :anchors]), highest(x[..., :anchors]), if_constant)
+
+
+def between(x: Floats, low: Floats, high: Floats, if_constant: float = 0.5) -> Floats:
+    """0 at `low` and 1 at `high`. Where the two meet, a value off that point is half a unit to its side."""
+    offset, flat = x - low, high == low
+    scaled = offset / np.where(flat, 1, high - low)
+    return np.where(flat, if_constant + np.sign(offset) / 2, scaled) if flat.any() else scaled

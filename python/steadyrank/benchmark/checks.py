@@ -1,0 +1,116 @@
+"""Values held against their cards: infinities, percentages, bounds and a doubtful direction."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from steadyrank.arrays import Floats, Mask, highest, present
+from steadyrank.benchmark.entries import FAILED, MISSING, OK, Entries
+from steadyrank.cards import HIGHER, LOWER, TARGET, Card
+from steadyrank.errors import SteadyrankError, spell
+from steadyrank.words import counted, listed
+
+_SLACK = 1e-6
+"""How far past a bound the rounding of whatever computed a value may carry it."""
+
+
+def check_values(entries: Entries, cards: Sequence[Card], stated: set[str]) -> list[str]:
+    """Mend what has one reading, in place, and return notes on it. Anything else is an error."""
+    notes: list[str] = []
+    faults: list[str] = []
+    if not np.isfinite(entries.values).all():
+        entries.status[np.isnan(entries.values) & (entries.status == OK)] = MISSING
+        for k in np.flatnonzero(np.isinf(entries.values).any(axis=(0, 2, 3))):
+            _infinities(entries, int(k), cards[k], notes, faults)
+    for k, card in enumerate(cards):
+        if card.origin == "polarity" or faults:
+            continue
+        ok = entries.status[:, k] == OK
+        if ok.any():
+            _percent(entries, k, card, ok, notes, faults)
+            _bounds(entries, k, card, ok, faults)
+            if entries.metrics[k] not in stated:
+                _below_chance(entries.metrics[k], card, entries.values[:, k][ok], faults)
+    if faults:
+        raise SteadyrankError("\n".join(faults))
+    return notes
+
+
+def _infinities(entries: Entries, k: int, card: Card, notes: list[str], faults: list[str]) -> None:
+    values, status = entries.values[:, k], entries.status[:, k]
+    infinite = np.isinf(values) & (status != MISSING)
+    too_good = infinite & (card.polarity != TARGET) & ((values > 0) == (card.polarity == HIGHER))
+    if too_good.any():
+        faults.append(
+            f"{entries.metrics[k]} is infinitely good for {entries.name_cells(k, too_good)}. "
+            "Correct these values, or leave them empty."
+        )
+    elif infinite.any():
+        notes.append(f"An infinite {entries.metrics[k]} counts as failed: {entries.name_cells(k, infinite)}.")
+    status[infinite] = FAILED
+    values[np.isinf(values)] = np.nan
+
+
+def _percent(entries: Entries, k: int, card: Card, ok: Mask, notes: list[str], faults: list[str]) -> None:
+    (low, high), metric, values = card.bounds, entries.metrics[k], entries.values[:, k]
+    if not card.percent or high is None or high > 1:
+        return
+    given = values[ok]
+    labelled = "%" in metric or "percent" in metric.lower()
+    mostly = (np.abs(given) > 1 + _SLACK).mean() > 0.5
+    if not (labelled or mostly) or given.max() > 100 * (high + _SLACK) or (low is not None and given.min() < 100 * low):
+        return
+    if not labelled and (fractions := _look_like_fractions(entries, np.where(ok, np.abs(values), np.nan))):
+        faults.append(
+            f"{metric} is mostly in percent, but no value exceeds 1 for {listed(fractions)}. Bring the values to one "
+            f"scale; if all are in percent, name the metric '{metric} (%)' or give it bounds up to 100 in "
+            f"{spell(cards=...)}."
+        )
+    values /= 100
+    if entries.sd is not None:
+        entries.sd[:, k] /= 100
+    notes.append(f"{metric} is in percent and was divided by 100.")
+
+
+def _look_like_fractions(entries: Entries, sizes: Floats) -> list[str]:
+    cells = highest(sizes, 0)[0]
+    names = []
+    for labels, axis, fewest in ((entries.datasets, 1, 2), (entries.methods, 0, 3)):
+        top = highest(cells, axis).ravel()
+        small = (top > 0) & (top <= 1) & (present(cells, axis).ravel() >= fewest)
+        names += [labels[at] for at in np.flatnonzero(small)]
+    return names
+
+
+def _bounds(entries: Entries, k: int, card: Card, ok: Mask, faults: list[str]) -> None:
+    metric, values = entries.metrics[k], entries.values[:, k]
+    low = card.bounds[0] if card.bounds[0] is not None else 0.0 if card.ratio_scale else -np.inf
+    high = np.inf if card.bounds[1] is None else card.bounds[1]
+    outside = ok & ((values < low) | (values > high))
+    if not outside.any():
+        return
+    slack = _SLACK * (high - low if np.isfinite(high - low) else min(1.0, np.abs(values[ok]).max()))
+    far = outside & ((values < low - slack) | (values > high + slack))
+    if not far.any():
+        values[outside] = values[outside].clip(low, high)
+    elif low >= 0 and values[ok].max() <= 0:
+        flipped = spell(polarity={metric: LOWER if card.polarity == HIGHER else HIGHER})
+        faults.append(f"The values of {metric} look negated: none is above 0. If they are, add {flipped}.")
+    else:
+        faults.append(
+            f"{metric} must lie between {low:g} and {high:g} (the card {card.id}), but is outside for "
+            f"{entries.name_cells(k, far)}. Bring the values to one scale, or give other bounds in {spell(cards=...)}."
+        )
+
+
+def _below_chance(metric: str, card: Card, given: Floats, faults: list[str]) -> None:
+    if card.baseline is None or card.origin != "built-in" or given.size < 2 or faults:
+        return
+    worse = int((given < card.baseline if card.polarity == HIGHER else given > card.baseline).sum())
+    if worse >= 0.9 * given.size:
+        other = LOWER if card.polarity == HIGHER else HIGHER
+        faults.append(
+            f"{worse:,} of {counted(given.size, 'value')} of {metric} are worse than chance ({card.baseline:g}). "
+            f"If they are errors or losses, add {spell(polarity={metric: other})}; "
+            f"if they are what they seem, add {spell(polarity={metric: card.polarity})}."
+        )

@@ -1,0 +1,128 @@
+"""Values as they were given, and how they collapse to one value for each cell."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from steadyrank.arrays import Floats, Ints, Mask, divide, filled, highest, lowest
+from steadyrank.pipeline.failures import bad_end
+from steadyrank.pipeline.inputs import Scales
+from steadyrank.ties import TOLERANCE, snap
+from steadyrank.words import listed
+
+OK, FAILED, MISSING = 0, 1, 2
+STATUSES = ("ok", "failed", "missing")
+MOST_REPLICATES = 100
+
+
+@dataclass(frozen=True)
+class Replicates:
+    """The runs behind each cell, as (methods, datasets, metrics, replicates).
+
+    `values` is as given, whatever the status. `settled` is what went into the cell's mean: a failed run at the bad end,
+    a missing one NaN. Replicates are `paired` when one position holds one seed or fold throughout.
+    """
+
+    labels: tuple[str, ...]
+    values: Floats
+    status: Ints
+    settled: Floats
+    paired: bool
+
+
+@dataclass
+class Entries:
+    """Values before they are checked, as (slots, metrics, datasets, methods).
+
+    A slot is one replicate when `labels` names it. Otherwise it stands for `count` replicates with that mean and `sd`;
+    a slot that counts for none only shows the checks an extreme value.
+    """
+
+    methods: Sequence[str]
+    datasets: Sequence[str]
+    metrics: Sequence[str]
+    values: Floats
+    status: Ints
+    count: Floats | None = None
+    sd: Floats | None = None
+    labels: tuple[str, ...] | None = None
+    paired: bool = False
+
+    def name_cells(self, k: int, blamed: Mask) -> str:
+        """The cells of metric `k` that `blamed` (slots, datasets, methods) marks, with their values."""
+        datasets, methods = np.nonzero(blamed.any(axis=0))
+        names = [
+            f"{self.methods[m]} on {self.datasets[d]} ({self.values[blamed[:, d, m].argmax(), k, d, m]:g})"
+            for d, m in zip(datasets[:6], methods[:6], strict=True)
+        ]
+        return listed(names + [f"{len(methods) - 6:,} more"] * (len(methods) > 6))
+
+
+def mark_crashes(entries: Entries, cost: Mask) -> int:
+    """Give a cost the status of the other metrics where they have no value: a crash is not fast. Returns how many."""
+    if not cost.any() or cost.all() or not entries.status.any():
+        return 0
+    changed = np.zeros(entries.status.shape[1:], dtype=bool)
+    for axes in [(0, 1), (1,)] if entries.paired else [(0, 1)]:
+        quality, costs = entries.status[:, ~cost], entries.status[:, cost]
+        answered = (quality == OK).any(axis=axes, keepdims=True)
+        crashed = ~answered & answered.any(axis=-1, keepdims=True)
+        failed = (quality == FAILED).any(axis=axes, keepdims=True)
+        timed = costs == OK
+        changed[cost] |= (crashed & timed).any(axis=0)
+        untimed = failed & timed.any(axis=-1, keepdims=True) & (len(axes) == 1 or len(costs) == 1)
+        entries.status[:, cost] = np.where(crashed & (timed | untimed), np.where(failed, FAILED, MISSING), costs)
+    return int(changed.sum())
+
+
+@dataclass(frozen=True)
+class Cells:
+    """One value for each cell, as (metrics, datasets, methods)."""
+
+    values: Floats
+    status: Ints
+    recorded: Floats | None
+    n: Ints | None
+    sd: Floats | None
+    replicates: Replicates | None
+
+
+def collapse(entries: Entries, scales: Scales, controls: Mask | None) -> Cells:
+    """The mean of each cell's replicates, a failed one taking the bad end."""
+    given, status = entries.values, entries.status
+    complete = not status.any()
+    measured = given if complete else np.where(status == OK, given, np.nan)
+    state = status.min(axis=0)
+    recorded = None
+    if not complete and (noted := (status == state) & (state != OK) & (given == given)).any():
+        recorded = (scales.sign[..., None] * lowest(np.where(noted, scales.sign[..., None] * given, np.nan), 0))[0]
+    if len(given) == 1:
+        n = None if entries.count is None else (entries.count[0] * (state != MISSING)).astype(np.int64)
+        return Cells(measured[0], state, recorded, n, None if entries.sd is None else entries.sd[0], None)
+
+    settled = measured
+    if (status == FAILED).any():
+        settled = np.where(status == FAILED, _failed_runs(measured, given, scales, controls), measured)
+    count = (settled == settled) * (1.0 if entries.count is None else entries.count)
+    n, known = count.sum(axis=0), filled(settled)
+    values = np.where(state == OK, divide((count * known).sum(axis=0), n), np.nan)
+    squares = (count * (known - values) ** 2).sum(axis=0)
+    if entries.sd is not None:
+        squares += (np.maximum(count - 1, 0) * filled(entries.sd) ** 2).sum(axis=0)
+    if known.min() < 0 < known.max():
+        magnitude = divide((count * np.abs(known)).sum(axis=0), n)
+        values = snap(np.where(np.abs(values) <= TOLERANCE * magnitude, 0.0, values), magnitude)
+    kept = entries.labels and Replicates(entries.labels, given.T, status.T, settled.T, entries.paired)
+    return Cells(
+        values, state, recorded, n.astype(np.int64), np.sqrt(divide(squares, np.maximum(n - 1, 0))), kept or None
+    )
+
+
+def _failed_runs(measured: Floats, given: Floats, scales: Scales, controls: Mask | None) -> Floats:
+    reached = scales.distances(measured if controls is None else np.where(controls, np.nan, measured))
+    bad = bad_end(reached, scales.distances(given), scales, axis=(0, -1))
+    target = scales.target[..., None]
+    # A failure lies on the side of the target where the cell's other runs lie, so that the two cannot cancel.
+    below = lowest(measured, 0) + highest(measured, 0) < 2 * target
+    return np.where(np.isnan(target), bad, target + np.where(below, -bad, bad))

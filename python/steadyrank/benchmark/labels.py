@@ -1,0 +1,47 @@
+"""The names along a benchmark's three axes: their order and their limits."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from steadyrank.errors import SteadyrankError
+from steadyrank.words import listed
+
+ROLES = ("method", "dataset", "metric")
+LIMITS = {"method": 20_000, "dataset": 1_000_000, "metric": 2_000, "cell": 250_000_000}
+_DIGITS = re.compile(r"[0-9]+")
+
+
+def in_order(names: Iterable[str]) -> list[str]:
+    """Names sorted as a person would: whatever their case, and ``d2`` before ``d10``."""
+    return sorted(names, key=lambda name: (_DIGITS.sub(lambda run: run[0].zfill(12), name.casefold()), name))
+
+
+@lru_cache(maxsize=8)
+def numbered(role: str, count: int) -> tuple[str, ...]:
+    """``method_1``, ``method_2``, ..."""
+    return tuple(f"{role}_{number}" for number in range(1, count + 1))
+
+
+def check_names(role: str, names: Sequence[object], count: int) -> tuple[str, ...]:
+    """The names that label one axis of an array."""
+    labels = tuple(map(str, names))
+    if len(labels) != count:
+        raise SteadyrankError(f"The array has {count} {role}s, but {len(labels)} names are given for them.")
+    if repeated := [name for name, times in Counter(labels).items() if times > 1]:
+        raise SteadyrankError(f"Each {role} needs a name of its own; {listed(repeated)} is repeated.")
+    return labels
+
+
+def check_size(methods: int, datasets: int, metrics: int) -> None:
+    """Refuse a benchmark that is empty, or past the limits."""
+    sizes = dict(zip(LIMITS, (methods, datasets, metrics, methods * datasets * metrics), strict=True))
+    if not sizes["cell"]:
+        raise SteadyrankError("The table is empty: there are no scores to rank.")
+    for what, size in sizes.items():
+        if size > LIMITS[what]:
+            raise SteadyrankError(
+                f"There are at least {size:,} {what}s ({methods:,} methods x {datasets:,} datasets x {metrics:,} "
+                f"metrics); the limit is {LIMITS[what]:,}. Was a column of ids taken for the method or the dataset?"
+            )

@@ -1,0 +1,75 @@
+"""Choosing methods, datasets and metrics by name or by annotation."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+import polars as pl
+
+from steadyrank.arrays import Mask
+from steadyrank.cards.stated import named
+from steadyrank.errors import SteadyrankError
+from steadyrank.words import listed
+
+Choice: TypeAlias = str | Iterable[str] | Mapping[str, Any] | None
+
+
+def choose(
+    tables: Mapping[str, pl.DataFrame], choices: Mapping[str, Choice], where: Mapping[str, Any], keep: bool
+) -> tuple[list[Mask | None], list[str]]:
+    """A mask for each role of what to keep, and a note that records the choice."""
+    conditions = [
+        (role, column, wanted)
+        for role, choice in choices.items()
+        if choice is not None
+        for column, wanted in (choice if isinstance(choice, Mapping) else {role: choice}).items()
+    ]
+    conditions += [(role_of(tables, column), column, wanted) for column, wanted in where.items()]
+    masks: dict[str, Mask] = {}
+    words = []
+    for role, column, wanted in conditions:
+        values = [wanted] if isinstance(wanted, str) or not isinstance(wanted, Iterable) else list(wanted)
+        found = _matching(tables[role], role, column, values)
+        masks[role] = masks.get(role, True) & (found if keep else ~found)
+        words.append(f"{column} {listed(values)}")
+    if empty := [role for role, mask in masks.items() if not mask.any()]:
+        raise SteadyrankError(f"The selection leaves no {empty[0]}.")
+    note = f"{'Selected' if keep else 'Left out'}: {'; '.join(words)}."
+    return [masks.get(role) for role in tables], [note] * bool(words)
+
+
+def role_of(tables: Mapping[str, pl.DataFrame], column: str) -> str:
+    """Whether this annotation belongs to the methods, the datasets or the metrics."""
+    roles = [role for role, table in tables.items() if column in table and table[column].null_count() < len(table)]
+    if not roles:
+        known = listed(dict.fromkeys(name for table in tables.values() for name in table.columns), 20)
+        raise SteadyrankError(f"No annotation is named {column}. There are {known}.")
+    if len(roles) > 1:
+        raise SteadyrankError(f"Both {listed(role + 's' for role in roles)} have a {column}; say which is meant.")
+    return roles[0]
+
+
+def _matching(table: pl.DataFrame, role: str, column: str, wanted: list[Any]) -> Mask:
+    if column not in table:
+        raise SteadyrankError(f"The {role}s have no annotation {column}. They have {listed(table.columns, 20)}.")
+    held = [_comparable(value, table[column].dtype) for value in table[column]]
+    known = dict.fromkeys(held)
+    if column == "metric":
+        wanted = [metric for name in wanted for metric in named(str(name), table[column].to_list()) or [name]]
+    sought = {_comparable(value, table[column].dtype): value for value in wanted}
+    if strangers := [value for key, value in sought.items() if key not in known]:
+        there = listed(table[column].drop_nulls().unique(maintain_order=True), 20)
+        raise SteadyrankError(f"No {role} has {column} {listed(strangers)}. There are {there}.")
+    return np.array([value in sought for value in held])
+
+
+def _comparable(value: Any, dtype: pl.DataType) -> object:
+    """The command line gives every value as text, and R gives every number as a double."""
+    if value is None:
+        return None
+    if dtype == pl.Boolean:
+        return str(value).lower()
+    try:
+        return float(value) if dtype.is_numeric() else str(value)
+    except ValueError:
+        return value

@@ -1,0 +1,217 @@
+"""From a long table to entries. A table too long to hold is collapsed to its cells as it streams."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from steadyrank.arrays import Floats, Ints
+from steadyrank.benchmark.entries import FAILED, MISSING, MOST_REPLICATES, OK, STATUSES, Entries
+from steadyrank.benchmark.labels import ROLES, check_size, in_order
+from steadyrank.cards.card import parse_polarity
+from steadyrank.errors import SteadyrankError
+from steadyrank.words import counted, listed
+
+OPTIONAL = ("status", "replicate", "polarity", "n", "sd", "lab")
+MOST_ROWS_HELD = 10_000_000
+_MOST_SLOTS = 50_000_000
+Names = list[list[str]]
+
+
+def widened(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    """A number column as float64; float32 goes through its shortest decimal, so that 0.1 stays 0.1."""
+    return (column.cast(pl.String) if dtype == pl.Float32 else column).cast(pl.Float64)
+
+
+def tidy(table: pl.DataFrame | pl.LazyFrame) -> pl.LazyFrame:
+    """The columns that have a meaning, checked."""
+    schema = table.collect_schema()
+    if absent := [name for name in (*ROLES, "value") if name not in schema]:
+        raise SteadyrankError(
+            f"A long table needs the columns method, dataset, metric and value; not found: {listed(absent)}."
+        )
+    if not (schema["value"].is_numeric() or schema["value"] in (pl.Null, pl.Boolean)):
+        raise SteadyrankError(f"The value column must hold numbers, not {schema['value']}.")
+    columns = [*ROLES, *(name for name in OPTIONAL if name in schema)]
+    return table.lazy().select(*columns, value=widened(pl.col("value"), schema["value"]))
+
+
+def read_entries(table: pl.LazyFrame, metrics: Sequence[str] | None) -> tuple[Entries, pl.DataFrame, list[str]]:
+    """The entries, a table with at least one row for each cell's labels, polarity and lab, and notes."""
+    summarized = "n" in table.collect_schema()
+    if summarized or table.select(pl.len()).collect(engine="streaming").item() <= MOST_ROWS_HELD:
+        rows = table.collect()
+        names, cells = _locate(rows, metrics)
+        times = np.bincount(cells)
+        size = len(names[0]) * len(names[1]) * len(names[2])
+        if summarized or times.max() == 1 or times.max() <= min(MOST_REPLICATES, _MOST_SLOTS // size):
+            entries, repeated = _held(rows, names, cells, int(times.max()))
+            return entries, rows, _repeats_note(repeated)
+        table = rows.lazy()
+    else:
+        check_size(*table.head(1_000_000).select(pl.col(ROLES).n_unique()).collect().row(0))
+    tallies = _tally(table)
+    repeated = 0 if "replicate" in table.collect_schema() else int((tallies["n"] + tallies["failed"] > 1).sum())
+    return _tallied(tallies, *_locate(tallies, metrics)), tallies, _repeats_note(repeated)
+
+
+def _repeats_note(cells: int) -> list[str]:
+    if not cells:
+        return []
+    return [f"{counted(cells, 'cell')} had several values with nothing to tell them apart: averaged as replicates."]
+
+
+def _locate(rows: pl.DataFrame, metrics: Sequence[str] | None) -> tuple[Names, Ints]:
+    """The sorted names of each role, and each row's position in a flat (metrics, datasets, methods) array."""
+    columns = [rows[role].cast(pl.String) for role in ROLES]
+    distinct = [column.unique() for column in columns]
+    check_size(*map(len, distinct))
+    for role, column in zip(ROLES, columns, strict=True):
+        if column.null_count():
+            raise SteadyrankError(f"The {role} is not named in {counted(column.null_count(), 'row')}.")
+    names = [in_order(found) for found in distinct]
+    if metrics is not None:
+        names[2] = list(dict.fromkeys([*(metric for metric in metrics if metric in names[2]), *names[2]]))
+    method, dataset, metric = (_positions(column, labels) for column, labels in zip(columns, names, strict=True))
+    return names, (metric * len(names[1]) + dataset) * len(names[0]) + method
+
+
+def _positions(column: pl.Series, labels: Sequence[str]) -> Ints:
+    return column.cast(pl.Enum(labels)).to_physical().to_numpy().astype(np.intp)
+
+
+def _checked_statuses(column: pl.Series) -> pl.Series:
+    words = column.cast(pl.String).fill_null("ok")
+    if unknown := sorted(set(words.unique()) - set(STATUSES)):
+        raise SteadyrankError(f"A status is ok, failed or missing; not {listed(unknown)}.")
+    return words
+
+
+def _spread(names: Names, slots: int, at: Ints, values: Floats | Ints, empty: float | np.int8) -> Floats:
+    shape = (slots, *map(len, reversed(names)))
+    out = np.full(shape, empty)
+    out.reshape(-1)[at] = values
+    return out
+
+
+def _held(rows: pl.DataFrame, names: Names, cells: Ints, most: int) -> tuple[Entries, int]:
+    """One slot for each replicate, and the number of cells whose replicates had no labels of their own."""
+    size = len(names[0]) * len(names[1]) * len(names[2])
+    values = rows["value"].to_numpy()
+    status = _positions(_checked_statuses(rows["status"]), STATUSES) if "status" in rows else np.zeros(len(rows), int)
+    status = np.where((status == OK) & np.isnan(values), MISSING, status)
+    slot, labels, paired, repeated = np.zeros_like(cells), None, False, 0
+    if most > 1:
+        slot, labels, paired, repeated = _slots(rows, cells, status, size)
+    slots, at = len(labels or "1"), slot * size + cells
+    if most > 1:
+        # An empty row must not overwrite a full one that shares its slot.
+        keep = np.argsort((status != MISSING) | (values == values), kind="stable")
+        rows, at, values, status = rows[keep], at[keep], values[keep], status[keep]
+    entries = Entries(
+        *names,
+        values=_spread(names, slots, at, values, np.nan),
+        status=_spread(names, slots, at, status, np.int8(MISSING)).astype(np.int8),
+        labels=labels if slots > 1 and "n" not in rows else None,
+        paired=paired,
+    )
+    if "n" in rows:
+        entries.count = _spread(names, slots, at, rows["n"].cast(pl.Float64).fill_null(1).clip(1).to_numpy(), 0.0)
+    if "sd" in rows:
+        entries.sd = _spread(names, slots, at, rows["sd"].cast(pl.Float64).to_numpy(), np.nan)
+    return entries, repeated
+
+
+def _slots(rows: pl.DataFrame, cells: Ints, status: Ints, size: int) -> tuple[Ints, tuple[str, ...], bool, int]:
+    given = (
+        rows["replicate"].cast(pl.String).fill_null("") if "replicate" in rows else pl.repeat("", len(rows), eager=True)
+    )
+    full = (status != MISSING) | rows["value"].fill_nan(None).is_not_null().to_numpy()
+    labels = in_order(given.filter(pl.Series(full)).unique()) or [""]
+    label = np.zeros_like(cells)
+    label[full] = _positions(given.filter(pl.Series(full)), labels)
+    keys = np.sort((label * size + cells)[full])
+    repeated = len(np.unique(keys[1:][keys[1:] == keys[:-1]] % size))
+    if not repeated and len(labels) <= min(MOST_REPLICATES, _MOST_SLOTS // size):
+        return label, tuple(labels), True, 0
+    order = np.lexsort((rows["value"].to_numpy(), status, label, ~full, cells))
+    slot = np.empty_like(cells)
+    slot[order] = np.arange(len(cells)) - np.searchsorted(cells[order], cells[order])
+    slot[~full] = 0
+    return slot, tuple(str(number + 1) for number in range(slot.max() + 1)), False, repeated
+
+
+def _tally(table: pl.LazyFrame) -> pl.DataFrame:
+    """Each cell's count, mean, sd and extremes, and its failures."""
+    columns, value = table.collect_schema(), pl.col("value")
+    keys = [*ROLES, *(name for name in ("polarity",) if name in columns)]
+    labs = [pl.col("lab").cast(pl.String).unique().sort().str.join(" + ")] if "lab" in columns else []
+
+    def summary(x: pl.Expr, *more: pl.Expr) -> pl.DataFrame:
+        moments = {"n": x.count(), "mean": x.mean(), "sd": x.std(), "low": x.min(), "high": x.max()}
+        return table.group_by(keys).agg(*more, *labs, **moments).collect(engine="streaming")
+
+    if "status" not in columns:
+        plain = summary(value)
+        if plain["mean"].is_finite().all():
+            return plain.with_columns(
+                failed=0, **dict.fromkeys(("noted", "noted_low", "noted_high"), pl.lit(None, pl.Float64))
+            )
+    else:
+        _checked_statuses(table.select(pl.col("status").unique()).collect(engine="streaming")["status"])
+    status = pl.col("status").cast(pl.String).fill_null("ok") if "status" in columns else pl.lit("ok")
+    failed = (status == "failed") | ((status == "ok") & value.is_infinite().fill_null(False))
+    noted = pl.when(failed).then(value)
+    return summary(
+        pl.when((status == "ok") & value.is_finite()).then(value),
+        failed.sum().alias("failed"),
+        pl.when(failed & value.is_finite()).then(value).mean().alias("noted"),
+        noted.min().alias("noted_low"),
+        noted.max().alias("noted_high"),
+    )
+
+
+def _tallied(tallies: pl.DataFrame, names: Names, cells: Ints) -> Entries:
+    """Slots for the mean, the failures, and the extremes of each."""
+
+    def spread(column: str, empty: float = np.nan) -> Floats:
+        return _spread(names, 1, cells, tallies[column].cast(pl.Float64).to_numpy(), empty)
+
+    n, failed, sd = spread("n", 0.0), spread("failed", 0.0), spread("sd")
+    slots = [("mean", n, n), ("low", n, 0 * n), ("high", n, 0 * n)]
+    states = [OK] * 3
+    if failed.any():
+        slots += [("noted", failed, failed), ("noted_low", failed, 0 * n), ("noted_high", failed, 0 * n)]
+        states += [FAILED] * 3
+    return Entries(
+        *names,
+        values=np.concatenate([spread(column) for column, _, _ in slots]),
+        status=np.concatenate(
+            [
+                np.where(some > 0, np.int8(state), np.int8(MISSING))
+                for (_, some, _), state in zip(slots, states, strict=True)
+            ]
+        ),
+        count=np.concatenate([count for _, _, count in slots]),
+        sd=np.concatenate([sd, *[0 * n] * (len(slots) - 1)]),
+    )
+
+
+def recorded_polarities(rows: pl.DataFrame) -> dict[str, str]:
+    """The directions that a polarity column gives."""
+    found: dict[str, str] = {}
+    if "polarity" in rows:
+        for metric, word in (
+            rows.select("metric", "polarity").unique().drop_nulls().cast(pl.String).sort("metric").rows()
+        ):
+            if found.setdefault(metric, way := parse_polarity(word, metric)) != way:
+                raise SteadyrankError(f"The polarity column gives {metric} more than one direction.")
+    return found
+
+
+def labs_of(rows: pl.DataFrame) -> pl.DataFrame | None:
+    """The lab of each cell; where several measured it, their names joined by a plus."""
+    if "lab" not in rows or rows["lab"].null_count() == len(rows):
+        return None
+    named = rows.select(*ROLES, "lab").cast(pl.String).drop_nulls().unique().sort("lab")
+    return named.group_by(ROLES).agg(pl.col("lab").str.join(" + ")).sort(ROLES)

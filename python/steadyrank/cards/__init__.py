@@ -1,0 +1,22 @@
+"""What a metric means: its direction, its bounds, and how it is best pooled and normalized."""
+
+from steadyrank.cards.card import HIGHER, LOWER, TARGET, Card
+from steadyrank.cards.registry import builtin_cards, card_for, cards_for, name_key, polarities_for
+from steadyrank.cards.stated import CardSource, PerMetric, Polarity, Recommended, resolve
+
+__all__ = [
+    "HIGHER",
+    "LOWER",
+    "TARGET",
+    "Card",
+    "CardSource",
+    "PerMetric",
+    "Polarity",
+    "Recommended",
+    "builtin_cards",
+    "card_for",
+    "cards_for",
+    "name_key",
+    "polarities_for",
+    "resolve",
+]

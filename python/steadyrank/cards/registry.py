@@ -1,0 +1,77 @@
+"""The built-in cards, found by the names people use."""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+from steadyrank.cards.card import HIGHER, Card
+from steadyrank.errors import SteadyrankError, spell
+from steadyrank.words import counted, listed
+
+# Only a unit is ignored: "accuracy (std)" is not an accuracy.
+_UNIT = re.compile(
+    r"\s*[(\[]\s*(?:in )?(?:%|percent|[mnuμ]?s|(?:milli)?sec(?:ond)?s?|min(?:ute)?s?|h|h(?:ou)?rs?|days?"
+    r"|[kmgt]i?b|(?:kilo|mega|giga)?bytes|[bkmg]|db|[cm]m|px|pixels|voxels|bits|nats|k?wh|k?j)\s*[)\]]$|\s*%$"
+)
+_SEPARATOR = re.compile(r"(?<=\w)[\s_\-./:]+(?=\w)")
+_CUTOFF = re.compile(r"(?:@|at)(?:k|[\d.]+)$")
+
+
+@lru_cache(maxsize=4096)
+def name_key(name: str) -> str:
+    """A metric's name without its case, its separators and a unit in brackets."""
+    return _SEPARATOR.sub("", _UNIT.sub("", unicodedata.normalize("NFKC", name).strip().casefold()))
+
+
+@cache
+def _entries() -> dict[str, dict[str, Any]]:
+    with (Path(__file__).parent / "builtin.toml").open("rb") as file:
+        return tomllib.load(file)
+
+
+@cache
+def _ids_by_key() -> dict[str, str]:
+    return {name_key(name): id for id, entry in _entries().items() for name in (id, *entry.get("aliases", ()))}
+
+
+@cache
+def _card(id: str) -> Card:
+    return Card.from_dict({**_entries()[id], "id": id, "origin": "built-in"})
+
+
+def builtin_cards() -> list[Card]:
+    """Every built-in card."""
+    return [_card(id) for id in _entries()]
+
+
+def card_for(name: str) -> Card | None:
+    """The built-in card that has this name, if any. An alias such as ``ndcg@k`` stands for every cutoff."""
+    key, ids = name_key(name), _ids_by_key()
+    id = ids.get(key) or ids.get(_CUTOFF.sub("@k", key))
+    return None if id is None else _card(id)
+
+
+def unknown_directions(metrics: list[str]) -> SteadyrankError:
+    """The error for metrics that have neither a card nor a polarity."""
+    stated = spell(polarity=dict.fromkeys(metrics[:40], HIGHER))
+    return SteadyrankError(
+        f"The direction of {counted(len(metrics), 'metric')} is unknown: {listed(metrics, 40)}.\n"
+        f"Add {stated} (lower instead of higher where less is better), or give cards with {spell(cards=...)}."
+    )
+
+
+def cards_for(metrics: Iterable[str]) -> list[Card]:
+    """The built-in card of each metric; an error lists those that have none."""
+    found = [(name, card_for(name)) for name in ([metrics] if isinstance(metrics, str) else metrics)]
+    if unknown := [name for name, card in found if card is None]:
+        raise unknown_directions(unknown)
+    return [card for _, card in found if card]
+
+
+def polarities_for(metrics: Iterable[str]) -> list[str]:
+    """The direction of each metric, from its built-in card."""
+    return [card.polarity for card in cards_for(metrics)]

@@ -1,0 +1,175 @@
+"""What the user states about the metrics, laid over the built-in cards."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any, TypeAlias
+
+from steadyrank.cards.card import Card, parse_polarity
+from steadyrank.cards.registry import card_for, name_key, unknown_directions
+from steadyrank.errors import SteadyrankError
+from steadyrank.words import counted, listed
+from steadyrank.yaml_files import read_yaml
+
+Polarity: TypeAlias = str | Sequence[str] | Mapping[str, str] | None
+CardSource: TypeAlias = "str | PathLike[str] | Card | PerMetric | Mapping[str, Any] | Sequence[CardSource] | None"
+
+
+@dataclass(frozen=True)
+class PerMetric:
+    """One field of the cards for several metrics: a mapping by name, or a sequence in the metrics' order."""
+
+    field: str
+    values: Any
+
+
+class Recommended(str):
+    """The name of a card's normalization. It keeps the card, so that an unlabelled column is treated as that metric."""
+
+    card: Card
+
+
+def by_metric(given: Any, metrics: Sequence[str], ordered: bool, what: str) -> dict[str, Any]:
+    """A mapping, or a sequence with one entry for each metric, as a mapping."""
+    if hasattr(given, "items"):
+        return {str(name): value for name, value in given.items()}
+    if isinstance(given, str) or not hasattr(given, "__len__") or isinstance(given, set | frozenset):
+        raise SteadyrankError(f"Give {what} as a mapping from metrics, or as a sequence; not {given!r}.")
+    if len(given) != len(metrics):
+        raise SteadyrankError(
+            f"Got {counted(len(given), 'entry', 'entries')} for {what}, but there are "
+            f"{counted(len(metrics), 'metric')}: {listed(metrics)}."
+        )
+    if not ordered and len(metrics) > 1:
+        raise SteadyrankError(f"The metrics of a long table have no order, so give {what} by name: {listed(metrics)}.")
+    return dict(zip(metrics, given, strict=True))
+
+
+def named(name: str, metrics: Sequence[str]) -> list[str]:
+    """The metrics that `name` stands for: itself, else those spelled alike, else those that share its card."""
+    if name in metrics:
+        return [name]
+    key, card = name_key(name), card_for(name)
+    return [m for m in metrics if name_key(m) == key] or [m for m in metrics if card and card_for(m) is card]
+
+
+def resolve(
+    metrics: Sequence[str],
+    polarity: Polarity = None,
+    cards: CardSource = None,
+    *,
+    ordered: bool = False,
+    held: Sequence[Card] | None = None,
+    recorded: Mapping[str, str] | None = None,
+) -> tuple[tuple[Card, ...], set[str], list[str]]:
+    """The card of each metric, the metrics whose direction was stated, and notes.
+
+    From weakest to strongest: the built-in cards (or those `held` already), the directions `recorded` in the table,
+    `cards`, and `polarity`.
+    """
+    base = dict(zip(metrics, held or map(card_for, metrics), strict=True))
+    layers: dict[str, list[Card | dict[str, Any]]] = {metric: [] for metric in metrics}
+    for metric, word in (recorded or {}).items():
+        layers[metric].append({"polarity": word})
+    stated = [cards] if isinstance(polarity, str) else [cards, PerMetric("polarity", polarity)]
+    for metric, layer in _layers(stated, metrics, ordered):
+        layers[metric].append(layer)
+    notes: list[str] = []
+    default = polarity if isinstance(polarity, str) else None
+    found = {metric: _combine(metric, base[metric], layers[metric], default, notes) for metric in metrics}
+    if unknown := [metric for metric, card in found.items() if card is None]:
+        raise unknown_directions(unknown)
+    if default:
+        way = parse_polarity(default, "The metrics")
+        if others := [metric for metric, card in found.items() if card and card.polarity != way]:
+            notes.append(
+                f"{way} applies to metrics with no card; the cards of {listed(others)} say otherwise and hold."
+            )
+    sure = {m for m in metrics if any(isinstance(layer, Card) or "polarity" in layer for layer in layers[m])}
+    return tuple(card for card in found.values() if card), sure, notes
+
+
+def _combine(
+    metric: str, base: Card | None, layers: list[Card | dict[str, Any]], default: str | None, notes: list[str]
+) -> Card | None:
+    changes: dict[str, Any] = {}
+    for layer in layers:
+        if isinstance(layer, Card):
+            base, changes = layer, {}
+        else:
+            changes |= layer
+    if "target" in changes:
+        changes.setdefault("polarity", "target_value")
+    if base and "polarity" in changes:
+        if (way := parse_polarity(changes["polarity"], metric)) == base.polarity:
+            del changes["polarity"]
+        else:
+            if base.origin != "polarity":
+                notes.append(f"{metric} is stated as {way}, so its card ({base.id}, {base.polarity}) is set aside.")
+            base = None
+    if base is None:
+        if changes.setdefault("polarity", default) is None:
+            return None
+        origin = "user" if set(changes) - {"polarity", "group"} else "polarity"
+        return Card.from_dict({"id": metric, "origin": origin, **changes})
+    if not changes:
+        return base
+    kept = base.essentials()
+    if "bounds" in changes and Card(metric, "higher", bounds=changes["bounds"]).bounds != base.bounds:
+        # New bounds mean a new unit, in which the old baseline and noise floor say nothing.
+        kept |= {"baseline": None, "noise_floor": None, "percent": False}
+    return Card.from_dict(kept | changes)
+
+
+def _layers(source: CardSource, metrics: Sequence[str], ordered: bool) -> Iterator[tuple[str, Card | dict[str, Any]]]:
+    if source is None:
+        return
+    if isinstance(source, str | PathLike):
+        yield from _layers(read_yaml(source), metrics, ordered)
+    elif isinstance(source, PerMetric):
+        yield from _field_layers(source, metrics, ordered)
+    elif isinstance(source, Card):
+        yield from _card_layers(source.id, source, metrics)
+    elif isinstance(source, Mapping) and isinstance(source.get("id"), str):
+        yield from _card_layers(source["id"], source, metrics)
+    elif isinstance(source, Mapping) and list(source) in (["cards"], ["metrics"]):
+        yield from _layers(next(iter(source.values())), metrics, ordered)
+    elif isinstance(source, Mapping):
+        # Exact names last, so that they win over a looser match.
+        for name in sorted(source, key=lambda name: name in metrics):
+            yield from _card_layers(str(name), source[name], metrics)
+    elif isinstance(source, Sequence):
+        for part in source:
+            yield from _layers(part, metrics, ordered)
+    else:
+        raise SteadyrankError(f"Cards are a YAML file, a mapping from metrics to fields, or a list; not {source!r}.")
+
+
+def _card_layers(name: str, card: Any, metrics: Sequence[str]) -> Iterator[tuple[str, Card | dict[str, Any]]]:
+    if not isinstance(card, Card | Mapping):
+        raise SteadyrankError(f"The card of {name} must map fields to values, such as polarity; not {card!r}.")
+    layer = card if isinstance(card, Card) else {key: value for key, value in card.items() if value is not None}
+    aliases = layer.aliases if isinstance(layer, Card) else layer.get("aliases", ())
+    spellings = [name, *([aliases] if isinstance(aliases, str) else map(str, aliases))]
+    if isinstance(layer, Card) and name != layer.id:
+        spellings = [name]
+    for metric in dict.fromkeys(metric for spelling in spellings for metric in named(spelling, metrics)):
+        yield metric, layer
+
+
+def _field_layers(
+    source: PerMetric, metrics: Sequence[str], ordered: bool
+) -> Iterator[tuple[str, Card | dict[str, Any]]]:
+    if source.values is None:
+        return
+    given = by_metric(source.values, metrics, ordered, source.field)
+    if strangers := [name for name in given if not named(name, metrics)]:
+        raise SteadyrankError(
+            f"A {source.field} is given for {listed(strangers)}, but the metrics are {listed(metrics, 40)}."
+        )
+    for name in sorted(given, key=lambda name: name in metrics):
+        value = given[name]
+        if value is not None and not (isinstance(value, float) and math.isnan(value)):
+            layer = value.card if isinstance(value, Recommended) else {source.field: value}
+            yield from ((metric, layer) for metric in named(name, metrics))

@@ -1,0 +1,104 @@
+"""From normalized values and weights to one score, higher being better.
+
+Each rule maps z (members, methods, metrics) and w (members, metrics) to (members, methods). A single z serves any
+number of weight vectors. A method whose row is NaN has no score.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from steadyrank.arrays import Floats, Mask, chunks, divide, highest, lowest
+from steadyrank.ties import TOLERANCE, dense_levels, snap, unit_range, unit_ranks
+
+Anchors = int | None
+COMET_LIMIT = 22
+"""The most metrics of unequal weight whose 2^k corners COMET orders."""
+
+
+def saw(z: Floats, w: Floats, anchors: Anchors = None) -> Floats:
+    """The weighted sum."""
+    return w @ z[0].T if len(z) == 1 else (w[:, None, :] @ z.swapaxes(-1, -2))[:, 0]
+
+
+def topsis(z: Floats, w: Floats, anchors: Anchors = None) -> Floats:
+    """Closeness to the best observed point (Hwang and Yoon 1981)."""
+    best, worst = highest(z[:, :anchors], -2), lowest(z[:, :anchors], -2)
+    weights = (w * (best - worst > TOLERANCE)[:, 0]) ** 2
+    to_best = np.sqrt(saw(np.maximum(best - z, 0) ** 2, weights))
+    to_worst = np.sqrt(saw(np.maximum(z - worst, 0) ** 2, weights))
+    return divide(to_worst, to_best + to_worst, if_zero=0.5)
+
+
+def vikor(z: Floats, w: Floats, anchors: Anchors = None) -> Floats:
+    """Minus Q, the even blend of total and largest regret (Opricovic and Tzeng 2004)."""
+    best, worst = highest(z[:, :anchors], -2), lowest(z[:, :anchors], -2)
+    gaps = (best - z) / np.where(best - worst > TOLERANCE, best - worst, np.inf)
+    largest = gaps[..., 0] * w[:, :1]
+    for k in range(1, w.shape[-1]):
+        np.maximum(largest, gaps[..., k] * w[:, k, None], out=largest)
+    total, largest = (unit_range(snap(regret), anchors, if_constant=0.0) for regret in (saw(gaps, w), largest))
+    return 0.0 - (total + largest) / 2
+
+
+def promethee_ii(z: Floats, w: Floats, anchors: Anchors = None) -> Floats:
+    """The net outranking flow under the usual criterion (Brans and Vincke 1985), from the ranks in each column."""
+    return saw(2 * unit_ranks(snap(z.swapaxes(-1, -2)), anchors).swapaxes(-1, -2) - 1, w)
+
+
+def evenly_weighted(w: Floats) -> Mask:
+    """Whether the weights that are not zero are all equal. (members, metrics) -> (members,)."""
+    return np.asarray(((w == 0) | (highest(w) - w <= TOLERANCE / w.shape[-1])).all(axis=-1))
+
+
+def comet(z: Floats, w: Floats, anchors: Anchors = None) -> Floats:
+    """The corners of the unit cube, ordered by weighted sum and interpolated multilinearly (Salabun 2015)."""
+    scores = saw(z, w)
+    w = np.broadcast_to(w, (len(scores), w.shape[-1]))
+    members = np.flatnonzero(~evenly_weighted(w) & ((w > 0).sum(axis=-1) <= COMET_LIMIT))
+    if not members.size:
+        return scores
+    k = (w[members] > 0).sum(axis=-1).max()
+    for part in chunks(len(members), max(2**k, z.shape[1] * 2 ** (k - k // 2))):
+        at = members[part]
+        points, weights = z if len(z) == 1 else z[at], w[at]
+        if k < w.shape[-1]:
+            axes = np.argsort(-weights, axis=-1)[:, :k]
+            points, weights = np.take_along_axis(points, axes[:, None], -1), np.take_along_axis(weights, axes, -1)
+        scores[at] = _interpolate(points, weights)
+    return scores
+
+
+def _interpolate(z: Floats, w: Floats) -> Floats:
+    half = w.shape[-1] // 2
+    sums = np.zeros((len(w), 1))
+    for weight in w.T:
+        sums = np.concatenate([sums, sums + weight[:, None]], axis=-1)
+    levels = dense_levels(sums)
+    grid = (levels / levels[:, -1:]).reshape(len(w), -1, 2**half)
+    parts = (z[:, at].swapaxes(-1, -2) for at in chunks(z.shape[1], grid.shape[1], budget=1 << 22))
+    scores = [(_corner_shares(part[:, half:]) * (grid @ _corner_shares(part[:, :half]))).sum(axis=1) for part in parts]
+    return np.concatenate(scores, axis=-1)
+
+
+def _corner_shares(z: Floats) -> Floats:
+    """(members, metrics, methods) -> (members, 2^metrics, methods), the first metric varying fastest."""
+    shares = np.ones((len(z), 1, z.shape[-1]))
+    for k in range(z.shape[1]):
+        high = shares * z[:, k, None]
+        shares = np.concatenate([shares - high, high], axis=1)
+    return shares
+
+
+AGGREGATIONS: dict[str, Callable[[Floats, Floats, Anchors], Floats]] = {
+    "saw": saw,
+    "topsis": topsis,
+    "vikor": vikor,
+    "promethee_ii": promethee_ii,
+    "comet": comet,
+}
+
+
+def aggregate(name: str, z: Floats, w: Floats, anchors: Anchors = None) -> Floats:
+    """The scores under the rule of this name."""
+    return AGGREGATIONS[name](z, w, anchors)

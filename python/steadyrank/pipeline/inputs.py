@@ -1,0 +1,163 @@
+"""What the pipeline is given: the cells, the scale of each metric, and the recipe in numbers."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+import numpy as np
+
+from steadyrank.arrays import Floats, Ints, Mask
+from steadyrank.cards import HIGHER, Card
+
+Index = slice | Ints
+
+
+class Refusal(Enum):
+    """Why a member of a batch has no ranking."""
+
+    HOLES = auto()
+    DISCONNECTED = auto()
+    NO_SHARED_METRIC = auto()
+    NEGATIVE = auto()
+    NOT_POSITIVE = auto()
+    NO_BASELINE = auto()
+    NO_TARGET = auto()
+    NO_CONTROLS = auto()
+    NEEDS_ALL_METRICS = auto()
+    NEEDS_UNIT_RANGE = auto()
+    NO_WEIGHT = auto()
+    TOO_MANY_METRICS = auto()
+
+
+Refusals = dict[Refusal, Mask]
+"""For each reason that arose, the (members, metrics) to blame."""
+
+
+def refuse(refusals: Refusals, reason: Refusal, blamed: Mask, shape: tuple[int, int], at: Index = slice(None)) -> None:
+    """Record `blamed`, which covers the metrics `at`."""
+    if blamed.any():
+        mask = refusals[reason].copy() if reason in refusals else np.zeros(shape, dtype=bool)
+        mask[:, at] |= blamed
+        refusals[reason] = mask
+
+
+def alike(names: Sequence[str]) -> Iterator[tuple[str, Index]]:
+    """Each distinct name with its positions, so that metrics under one rule are done at once."""
+    for name in dict.fromkeys(names):
+        at = [position for position, other in enumerate(names) if other == name]
+        yield name, slice(at[0], at[-1] + 1) if at[-1] - at[0] + 1 == len(at) else np.array(at)
+
+
+@dataclass(frozen=True)
+class Scales:
+    """The cards as (metrics, 1) arrays, NaN where they say nothing.
+
+    A metric with a target is described as its distance from the target, where lower is better.
+    `floor` is the value of a failure: the baseline, or else the worst bound.
+    """
+
+    sign: Floats
+    lower: Floats
+    upper: Floats
+    baseline: Floats
+    target: Floats
+    floor: Floats
+    ratio: Mask
+    cost: Mask
+    normalization: tuple[str, ...]
+    pooling: tuple[str, ...]
+
+    @classmethod
+    def of(cls, cards: Sequence[Card]) -> "Scales":
+        rows = [(c.polarity == HIGHER, *c.bounds, c.baseline, c.target, c.ratio_scale, c.cost) for c in cards]
+        higher, lower, upper, baseline, target, ratio, cost = np.array(rows, dtype=float).T[..., None]
+        floor = np.where(np.isnan(baseline), np.where(higher, lower, upper), baseline)
+        aimed = ~np.isnan(target)
+        if aimed.any():
+            floor = np.where(aimed, np.maximum(upper - target, target - lower), floor)
+            lower, upper, baseline = (np.where(aimed, np.nan, field) for field in (lower, upper, baseline))
+        rules = tuple(c.normalization for c in cards), tuple(c.pooling for c in cards)
+        return cls(2 * higher - 1, lower, upper, baseline, target, floor, ratio > 0, cost > 0, *rules)
+
+    def __getitem__(self, at: Index) -> "Scales":
+        chosen = np.arange(len(self.sign))[at]
+        if len(chosen) == len(self.sign):
+            return self
+        return Scales(
+            *(x[at] if isinstance(x, np.ndarray) else tuple(x[k] for k in chosen) for x in vars(self).values())  # type: ignore[arg-type]
+        )
+
+    def distances(self, x: Floats) -> Floats:
+        """(..., metrics, datasets, methods) values, those with a target as their distance from it."""
+        aimed = ~np.isnan(self.target[..., None])
+        return np.where(aimed, np.abs(x - self.target[..., None]), x) if aimed.any() else x
+
+    def unitless(self, rescaled: Mask) -> "Scales":
+        """The scales once the `rescaled` metrics are on [0, 1], higher being better."""
+        if not rescaled.any():
+            return self
+        names = zip(self.normalization, rescaled, strict=True)
+        kept = ~rescaled[:, None]
+        return replace(
+            self,
+            sign=np.where(kept, self.sign, 1.0),
+            lower=np.where(kept, self.lower, np.nan),
+            upper=np.where(kept, self.upper, np.nan),
+            baseline=np.where(kept, self.baseline, np.nan),
+            normalization=tuple("min_max" if gone and name not in ("rank", "zscore") else name for name, gone in names),
+        )
+
+
+@dataclass(frozen=True)
+class Cube:
+    """The cells of one or more benchmarks of one design, as (cubes, metrics, datasets, methods).
+
+    `values` is NaN wherever nothing was measured, and `recorded` holds what a failed cell noted, such as a timeout's
+    cutoff. `active` (cubes, methods) says which methods take part. `controls` is the lowest and highest value of the
+    control methods, as (metrics, datasets, 2).
+    """
+
+    values: Floats
+    scales: Scales
+    dataset_weights: Floats
+    dataset_groups: Ints | None = None
+    failed: Mask | None = None
+    recorded: Floats | None = None
+    active: Mask | None = None
+    controls: Floats | None = None
+
+    def with_methods(self, active: Mask) -> "Cube":
+        """One cube for each row of `active` (cubes, methods), in which the other methods do not exist."""
+        keep = active[:, None, None, :]
+        failed = None if self.failed is None else self.failed & keep
+        return replace(self, values=np.where(keep, self.values, np.nan), failed=failed, active=active)
+
+    def weights(self, counts: Floats) -> Floats:
+        """The weight of each dataset when it is taken `counts` times, each group counting equally. (..., datasets)."""
+        weights = counts * self.dataset_weights
+        if self.dataset_groups is None:
+            return weights
+        order = np.argsort(self.dataset_groups, kind="stable")
+        _, starts, group = np.unique(self.dataset_groups[order], return_index=True, return_inverse=True)
+        totals = np.add.reduceat(weights[..., order], starts, axis=-1)[..., group[np.argsort(order)]]
+        return weights / np.where(totals > 0, totals, 1)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A recipe in numbers.
+
+    Equal and stated weights belong to units: `units` (metrics,) puts each metric in one, and `unit_weights` weighs
+    them. Within a unit the metrics count equally, or by their number of datasets where `by_datasets` (metrics,) says
+    so. Only the first `anchors` methods set any scale; the others are placed on it.
+    """
+
+    missing: str
+    pooling: str
+    normalization: str
+    weighting: str
+    aggregation: str
+    units: Ints
+    unit_weights: Floats
+    by_datasets: Mask
+    anchors: int | None = None

@@ -1,0 +1,3 @@
+# The Borda order: the mean rank over every dataset and metric.
+pooling: rank
+normalization: none

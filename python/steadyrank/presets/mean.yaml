@@ -1,0 +1,4 @@
+# The plain mean of the values that are there, in their own units.
+missing: available
+pooling: mean
+normalization: none

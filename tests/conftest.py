@@ -1,0 +1,49 @@
+"""Fixtures for the published benchmarks, which lie beside the checkout and not in it."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import steadyrank as sr
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of published benchmarks."""
+    if not (SHARED / "data").is_dir():
+        pytest.skip("the published benchmarks are not beside this checkout, in ../shared/data")
+    return SHARED / "data"
+
+
+@pytest.fixture(scope="session")
+def expected(data):
+    """Values from an independent implementation, by the name of the benchmark."""
+    return {path.stem: json.loads(path.read_text()) for path in (SHARED / "expected").glob("*.json")}
+
+
+def _published(folder):
+    tables = {name: folder / f"{name}.csv" for name in ("methods", "datasets") if (folder / f"{name}.csv").exists()}
+    return sr.read_scores(folder / "scores.csv", None if folder.name == "duo2018" else "higher_is_better", **tables)
+
+
+@pytest.fixture(scope="session")
+def duo(data):
+    return _published(data / "duo2018")
+
+
+@pytest.fixture(scope="session")
+def openproblems(data):
+    return _published(data / "openproblems_batch_integration")
+
+
+@pytest.fixture(scope="session")
+def svg(data):
+    return _published(data / "openproblems_svg")
+
+
+@pytest.fixture(scope="session")
+def shen(data):
+    return _published(data / "shen2026")
