@@ -105,3 +105,6 @@ def _checked_weights(given: Mapping[str, Any]) -> dict[str, float]:
     if not any(weights.values()):
         raise SteadyrankError("At least one weight must be above 0.")
     return weights
+
+
+DEFAULT = Recipe()

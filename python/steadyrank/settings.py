@@ -10,7 +10,7 @@ from steadyrank.benchmark import Benchmark
 from steadyrank.cards import CardSource, PerMetric, Polarity
 from steadyrank.cards.stated import by_metric
 from steadyrank.errors import SteadyrankError, spell
-from steadyrank.recipe import CHOICES, Recipe
+from steadyrank.recipe import CHOICES, DEFAULT, Recipe
 from steadyrank.words import listed
 
 Scores: TypeAlias = Any
@@ -47,11 +47,11 @@ _CARD_FIELDS = {"bounds": "bounds", "baselines": "baseline", "targets": "target"
 
 
 def interpret(
-    scores: Scores, polarity: Polarity, settings: Mapping[str, Any], held: Recipe
+    scores: Scores, polarity: Polarity, settings: Mapping[str, Any], held: Recipe | None
 ) -> tuple[Benchmark, Recipe]:
     """The benchmark and the recipe that a call's arguments describe. Keywords that are left go to `read_scores`."""
     given = {name: value for name, value in settings.items() if value is not None}
-    recipe = Recipe.of(given.pop("recipe", held))
+    recipe = Recipe.of(given.pop("recipe")) if "recipe" in given else held
     if "weights" in given:
         if "weighting" in given:
             raise SteadyrankError(f"Give {spell(weights=...)} or {spell(weighting=...)}, not both.")
@@ -71,6 +71,7 @@ def interpret(
     benchmark = benchmark.drop(**drop) if drop else benchmark
     if not isinstance(choices.get("weighting", ""), str):
         choices["weighting"] = by_metric(choices["weighting"], benchmark.metrics, benchmark.ordered, "weights")
+    recipe = recipe or (Recipe.of(benchmark.recipe) if benchmark.recipe else DEFAULT)
     return benchmark, recipe.but(**choices)
 
 

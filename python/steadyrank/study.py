@@ -12,15 +12,15 @@ from steadyrank import pipeline, refusals
 from steadyrank.arrays import Floats, Ints, Mask, highest, lowest
 from steadyrank.benchmark import FAILED, MISSING, OK, Benchmark, annotations
 from steadyrank.cards import Card, Polarity
+from steadyrank.cards.stated import named
 from steadyrank.errors import SteadyrankError
 from steadyrank.pipeline import Cube, Outcome, Plan, Pooled, Prepared, Scales
 from steadyrank.planning import make_plan, metric_groups
-from steadyrank.recipe import Recipe
+from steadyrank.recipe import DEFAULT, Recipe
 from steadyrank.settings import Scores, Settings, interpret
 from steadyrank.words import listed
 
 T = TypeVar("T")
-_DEFAULT = Recipe()
 _CHOICES_AFTER_POOLING = {"weighting", "aggregation", "normalization"}
 
 
@@ -31,7 +31,7 @@ class Study:
     that the cells come from, which is `benchmark` unless the recipe collapses variants.
     """
 
-    def __init__(self, benchmark: Benchmark, recipe: Recipe = _DEFAULT) -> None:
+    def __init__(self, benchmark: Benchmark, recipe: Recipe = DEFAULT) -> None:
         self.benchmark, self.recipe = benchmark, recipe
         self.source = source = benchmark
         if recipe.variants != "separate":
@@ -61,7 +61,7 @@ class Study:
         """The study that the arguments of a public function describe. A result's study is reused if nothing changes."""
         held = scores if isinstance(scores, Study) else getattr(scores, "study", None)
         if not isinstance(held, Study):
-            return cls(*interpret(scores, polarity, settings, _DEFAULT))
+            return cls(*interpret(scores, polarity, settings, None))
         benchmark, recipe = interpret(held.benchmark, polarity, settings, held.recipe)
         return held if benchmark is held.benchmark and recipe == held.recipe else cls(benchmark, recipe)
 
@@ -196,6 +196,24 @@ class Study:
     def _held_variants(self, recipe: Recipe) -> "Study":
         return Study(self.source, recipe.but(variants="separate"))
 
+    def on_metrics(self, metrics: Sequence[str]) -> "Study":
+        """The study of these metrics alone. Stated weights keep their proportions."""
+        part = self.source.take(metrics=np.isin(np.array(self.source.metrics, object), metrics))
+        weighting = self.recipe.weighting
+        if not isinstance(weighting, str):
+            groups = {self.groups.get(metric) for metric in metrics}
+            kept = [
+                name for name in weighting if name in groups or set(named(name, self.source.metrics)) & set(metrics)
+            ]
+            weighting = {name: weighting[name] for name in kept}
+        return Study(part, self.recipe.but(weighting=weighting, variants="separate"))
+
+    def on_axis_of(self, other: "Study", x: Floats) -> Floats:
+        """An array (..., methods) of this study along the methods of `other`, NaN for those that this one lacks."""
+        position = {method: at for at, method in enumerate(self.methods)}
+        at = np.array([position.get(method, -1) for method in other.methods])
+        return np.where(at >= 0, x[..., at], np.nan)
+
     @cached_property
     def prepared(self) -> Prepared:
         """The cells on their pooling scale, for `pipeline.pool(study.prepared, counts)`."""
@@ -224,8 +242,6 @@ class Study:
 
     def metric_index(self, metric: str) -> int:
         """The position of the metric that a user named."""
-        from steadyrank.cards.stated import named
-
         found = named(str(metric), self.metrics)
         if len(found) != 1:
             raise SteadyrankError(f"There is no metric {metric}. The metrics are {listed(self.metrics, 40)}.")

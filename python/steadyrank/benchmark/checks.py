@@ -57,8 +57,8 @@ def _percent(entries: Entries, k: int, card: Card, ok: Mask, notes: list[str], f
         return
     given = values[ok]
     labelled = "%" in metric or "percent" in metric.lower()
-    mostly = (np.abs(given) > 1 + _SLACK).mean() > 0.5
-    if not (labelled or mostly) or given.max() > 100 * (high + _SLACK) or (low is not None and given.min() < 100 * low):
+    fits = given.max() <= 100 * (high + _SLACK) and (low is None or given.min() >= 100 * low)
+    if not fits or (np.abs(given) > 1 + _SLACK).mean() <= (0 if labelled else 0.5):
         return
     if not labelled and (fractions := _look_like_fractions(entries, np.where(ok, np.abs(values), np.nan))):
         faults.append(

@@ -28,7 +28,8 @@ class Benchmark:
     Methods and datasets are sorted by name. Metrics keep the order of their columns if they had one (`ordered`).
     The arrays are (methods, datasets, metrics): `values` is NaN unless the cell's `status` is ``OK``; `recorded` holds
     what the other cells noted, such as a timeout's cutoff; `n` and `sd` describe the replicates, if there were any.
-    `labs` says which lab measured each cell, and `reading` how a table was read.
+    `labs` says which lab measured each cell, and `reading` how a table was read. Scores that come from a result file
+    bring its `recipe`.
     """
 
     methods: tuple[str, ...]
@@ -47,6 +48,7 @@ class Benchmark:
     ordered: bool = False
     notes: tuple[str, ...] = ()
     reading: str | None = None
+    recipe: Mapping[str, Any] | None = None
 
     @classmethod
     def from_table(
@@ -102,7 +104,7 @@ class Benchmark:
             annotations.overlay(self.dataset_annotations, datasets, "dataset", self.datasets),
         )
         settled = _settle(self._entries(), (found[0], set(self.metrics), found[2]), *tables, [*self.notes])
-        return replace(settled, ordered=self.ordered, labs=self.labs, reading=self.reading)
+        return replace(settled, ordered=self.ordered, labs=self.labs, reading=self.reading, recipe=self.recipe)
 
     def select(
         self, methods: Choice = None, datasets: Choice = None, metrics: Choice = None, **where: Any

@@ -1,0 +1,56 @@
+"""The command line. A command's module is imported when the command is run."""
+
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from steadyrank import __version__
+from steadyrank.errors import SteadyrankError, speaking
+
+_MODULES = {
+    "demo": "auditing",
+    "rank": "ranking",
+    "audit": "auditing",
+    "check": "auditing",
+    "standing": "auditing",
+    "table": "ranking",
+    "place": "ranking",
+    "convert": "ranking",
+    "report": "auditing",
+    "show": "exchange",
+    "verify": "exchange",
+    "compare": "exchange",
+    "merge": "exchange",
+    "cards": "listing",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        command: click.Command = getattr(import_module(f"{__name__}.{_MODULES[cmd_name]}"), cmd_name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            with speaking("cli"):
+                return super().invoke(ctx)
+        except SteadyrankError as error:
+            click.echo(f"Error: {error}", err=True)
+            sys.exit(2)
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            sys.exit(130)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="steadyrank")
+def main() -> None:
+    """Rank methods over many datasets and metrics, and learn how far to trust the ranking."""
+    os.environ.setdefault("MPLBACKEND", "agg")

@@ -1,0 +1,125 @@
+"""The commands that run checks, and write figures and the report."""
+
+import inspect
+from pathlib import Path
+from typing import Any
+
+import click
+
+import steadyrank as sr
+from steadyrank.auditing import CHECKS
+from steadyrank.cli.output import format_option, show
+from steadyrank.cli.recipes import pairs, study_options
+from steadyrank.io.atomic import check_not_input, replacing
+from steadyrank.study import Study
+from steadyrank.tables import Report, definition
+from steadyrank.words import listed
+
+FOLDER = click.Path(file_okay=False, path_type=Path)
+seed_option = click.option("--seed", type=int, default=0, show_default=True, help="For whatever is random.")
+out_option = click.option("--out", type=FOLDER, help="Write result.arrow, report.html and figures/ into this folder.")
+
+
+def _publish(result: Report, out: Path | None, inputs: list[Path], *, figures: bool = True) -> None:
+    if out is None:
+        return
+    for name in ("result.arrow", "report.html"):
+        check_not_input(out / name, inputs)
+    sr.write_result(result, out / "result.arrow")
+    if figures:
+        _draw(result, out, inputs)
+    click.echo(f"\nWrote {out / 'result.arrow'}" + f", {out / 'report.html'} and {out / 'figures'}" * figures, err=True)
+
+
+def _draw(result: Report, out: Path, inputs: list[Path]) -> None:
+    from steadyrank.plot.gallery import rendered
+
+    figures = rendered(result)
+    for name, _, picture in figures:
+        check_not_input(out / "figures" / f"{name}.png", inputs)
+        with replacing(out / "figures" / f"{name}.png") as temporary:
+            temporary.write_bytes(picture)
+    sr.write_report(result, out / "report.html", figures=figures)
+
+
+@click.command()
+@click.option("--out", type=FOLDER, default="steadyrank-demo", show_default=True, help="The folder to write into.")
+def demo(out: Path) -> None:
+    """Audit the built-in example."""
+    result = sr.audit(sr.example())
+    show(result)
+    _publish(result, out, [])
+
+
+@click.command()
+@study_options
+@out_option
+@click.option("--checks", type=click.Choice(CHECKS), metavar="NAME", multiple=True, help="Run only these. Repeatable.")
+@click.option("--by", metavar="COLUMN", help="Also compare the strata of this dataset annotation.")
+@click.option("--standing", "method", metavar="METHOD", help="Also say where this method stands.")
+@click.option("--figures/--no-figures", default=True, help="Without figures, only result.arrow is written.")
+@seed_option
+def audit(
+    study: Study, inputs: list[Path], out: Path | None, checks: tuple[str, ...], figures: bool, **options: Any
+) -> None:
+    """Rank the methods, and run every check that applies."""
+    if out:
+        check_not_input(out / "result.arrow", inputs)
+    result = sr.audit(study, checks=checks or None, **options)
+    show(result)
+    _publish(result, out, inputs, figures=figures)
+
+
+@click.command(epilog=f"NAME is one of {', '.join(CHECKS)}.")
+@click.argument("name", type=click.Choice(CHECKS), metavar="NAME")
+@study_options
+@click.option(
+    "--set", "given", metavar="OPTION=VALUE", multiple=True, callback=pairs, help="An option of the check, in YAML."
+)
+@format_option
+@out_option
+def check(
+    study: Study, inputs: list[Path], name: str, given: dict[str, list[str]], form: str, out: Path | None
+) -> None:
+    """Run one check."""
+    import yaml
+
+    function = getattr(sr.mcda, name)
+    known = [key for key, held in inspect.signature(function).parameters.items() if held.kind is held.KEYWORD_ONLY]
+    if unknown := [key for key in given if key not in known]:
+        raise sr.SteadyrankError(f"{name} has no option {listed(unknown)}. It has {listed(known, None) or 'none'}.")
+    try:
+        options = {key: yaml.safe_load(texts[0]) for key, texts in given.items()}
+    except yaml.YAMLError as error:
+        raise sr.SteadyrankError(f"A value of --set is not valid YAML: {error}") from None
+    result = function(study, **options)
+    show(result, form, getattr(result, definition(name)["show"][0]))
+    _publish(result, out, inputs)
+
+
+@click.command()
+@click.argument("method")
+@study_options
+@format_option
+@out_option
+@seed_option
+def standing(study: Study, inputs: list[Path], method: str, form: str, out: Path | None, seed: int) -> None:
+    """Where one method stands against each rival."""
+    result = sr.standing(study, method, seed=seed)
+    show(result, form, result.rivals)
+    _publish(result, out, inputs)
+
+
+@click.command()
+@click.argument("result", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--out", type=click.Path(path_type=Path), help="An .html file, or a folder.  [default: beside RESULT]")
+def report(result: Path, out: Path | None) -> None:
+    """Make report.html and figures/ again from a result file."""
+    stored, out = sr.read_result(result), out or result.parent
+    page = out if out.suffix.lower() in (".html", ".htm") else out / "report.html"
+    check_not_input(page, [result])
+    if page is out:
+        sr.write_report(stored, page)
+    else:
+        _draw(stored, out, [result])
+    click.echo(f"Wrote {page}", err=True)

@@ -1,0 +1,32 @@
+"""What a command prints."""
+
+import click
+import polars as pl
+
+from steadyrank.report.export import FORMATS
+from steadyrank.tables import Report
+
+format_option = click.option(
+    "--format",
+    "form",
+    type=click.Choice(["table", *FORMATS]),
+    default="table",
+    show_default=True,
+    help="Any but table prints the main table alone, and the notes to standard error.",
+)
+
+
+def show(report: Report, form: str = "table", table: pl.DataFrame | None = None, *, whole: bool = False) -> None:
+    """Print a report, or its main `table` in a format for other programs. `whole` prints every row."""
+    reading = report.study.benchmark.reading
+    if reading:
+        click.echo(reading, err=True)
+    if form != "table" and table is not None:
+        click.echo(FORMATS[form](table), nl=False)
+        for note in report.notes:
+            click.echo(f"Note: {note}", err=True)
+        return
+    from steadyrank.report.outline import MOST_ROWS, outline
+    from steadyrank.report.terminal import draw
+
+    draw(outline(report, None if whole else 4 * MOST_ROWS))

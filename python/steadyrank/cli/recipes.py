@@ -1,0 +1,68 @@
+"""The flags that state a recipe and choose a part of the benchmark."""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from steadyrank.cli.reading import reading_options
+from steadyrank.recipe import CHOICES, PRESETS
+from steadyrank.study import Study
+
+_HELP = {
+    "missing": "What a missing value counts as.  [default: adjust]",
+    "pooling": "How datasets are pooled.  [default: recommended]",
+    "normalization": "How metrics are brought to one scale.  [default: recommended]",
+    "weighting": "How metrics are weighted.  [default: equal]",
+    "aggregation": "How metrics become one score.  [default: saw]",
+    "controls": "Whether control methods are ranked.  [default: exclude]",
+    "variants": "How variants collapse to their method.  [default: separate]",
+}
+_PAIRS = {
+    "weights": ("NAME=WEIGHT", "The weight of a metric or a group of metrics."),
+    "groups": ("METRIC=GROUP", "Put a metric in a group."),
+    "select": ("COLUMN=VALUE", "Keep a method, dataset or metric (metric=ari), or an annotation (source=real)."),
+    "drop": ("COLUMN=VALUE", "Leave out what --select would keep."),
+}
+
+
+def pairs(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> dict[str, list[str]]:
+    """Repeated NAME=VALUE flags as the values of each name."""
+    found: dict[str, list[str]] = {}
+    for text in given:
+        # A weight or a group follows the last sign, and a name that is selected follows the first.
+        name, sign, value = text.partition("=") if param.name in ("select", "drop") else text.rpartition("=")
+        if not (name and sign):
+            raise click.BadParameter(f"{text!r} is not of the form {param.metavar}.")
+        found.setdefault(name, []).append(value)
+        if len(set(found[name])) > 1 and param.name not in ("select", "drop"):
+            raise click.BadParameter(f"{name} is given two values.")
+    return found
+
+
+def study_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add SCORES, the reader's flags and the recipe's. The command gets the `study`, and the paths of its `inputs`."""
+
+    @wraps(command)
+    def with_study(load: Callable[[], Any], inputs: list[Path], recipe: str | None, **flags: Any) -> None:
+        settings = {name: flags.pop(name) for name in CHOICES} | {"recipe": recipe}
+        for name in _PAIRS:
+            given = flags.pop(name)
+            settings[name] = (given if name in ("select", "drop") else {k: v[0] for k, v in given.items()}) or None
+        recipe_file = [Path(recipe)] if recipe and recipe not in PRESETS else []
+        command(study=Study.of(load(), **settings), inputs=[*inputs, *recipe_file], **flags)
+
+    options = [
+        click.option("--recipe", metavar="NAME|FILE", help=f"A preset ({', '.join(PRESETS)}) or a YAML file."),
+        *(click.option(f"--{name}", type=click.Choice(names), help=_HELP[name]) for name, names in CHOICES.items()),
+        *(
+            click.option(f"--{name}", metavar=form, multiple=True, callback=pairs, help=f"{text} Repeatable.")
+            for name, (form, text) in _PAIRS.items()
+        ),
+    ]
+    decorated: Callable[..., None] = with_study
+    for option in reversed(options):
+        decorated = option(decorated)
+    return reading_options(decorated)
