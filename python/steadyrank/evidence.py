@@ -30,7 +30,7 @@ def shared_ranks(study: Study) -> Floats | None:
     lacking = study.outcome.normalized.holes[0].any(axis=0)
     if not lacking.any():
         return None
-    return pipeline.finish(study.pooled.on_metrics(~lacking[None]), study.plan).ranks[0]
+    return np.asarray(pipeline.finish(study.pooled.on_metrics(~lacking[None]), study.plan).ranks[0])
 
 
 def overtaken(study: Study) -> tuple[Ints, Ints, Ints]:
@@ -39,7 +39,7 @@ def overtaken(study: Study) -> tuple[Ints, Ints, Ints]:
     Returns the positions of the method above and the method below, and the number of cells in which they meet.
     """
     none = np.zeros(0, dtype=int)
-    gappy = (~study.known & study.offered[..., None]).any(axis=(0, 1))
+    gappy = np.any(~study.known & study.offered[..., None], axis=(0, 1))
     if not gappy.any():
         return none, none, none
     good = study.oriented()

@@ -66,13 +66,13 @@ def error(study: "Study", outcome: Outcome) -> SteadyrankError:
 
 def _separate(study: "Study", outcome: Outcome) -> SteadyrankError:
     seen, shared, remedy = study.known, "dataset", "Rank each group by itself"
-    groups = whole = _components(study, seen.any(axis=0))
+    groups = whole = components(study, np.any(seen, axis=0))
     if len(groups) == 1 and Refusal.DISCONNECTED in outcome.refusals:
         k = outcome.refusals[Refusal.DISCONNECTED][0].argmax()
-        groups, shared = _components(study, seen[k]), f"dataset with values of {study.metrics[k]}"
+        groups, shared = components(study, seen[k]), f"dataset with values of {study.metrics[k]}"
         remedy = f"Leave {study.metrics[k]} out"
     elif len(groups) == 1:
-        groups = whole = _components(study, seen.any(axis=1))
+        groups = whole = components(study, np.any(seen, axis=1))
         shared = "metric"
     names = "; ".join(f"({number}) {listed(group)}" for number, group in enumerate(groups[:6], 1))
     message = (
@@ -83,7 +83,7 @@ def _separate(study: "Study", outcome: Outcome) -> SteadyrankError:
     return SeparateGroupsError(message, whole) if len(whole) > 1 else SteadyrankError(message)
 
 
-def _components(study: "Study", seen: Mask) -> list[list[str]]:
+def components(study: "Study", seen: Mask) -> list[list[str]]:
     """The methods that meet, directly or through others, in the blocks of `seen` (blocks, methods)."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components

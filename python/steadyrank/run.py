@@ -34,7 +34,7 @@ class Run(Report):
         contents["first"] = made.first
         contents["finding"] = lambda: who_is_first(run)
         on_demand = ["dataset_scores"] if len(study.methods) * len(study.datasets) > 5_000_000 else []
-        run = cls("run", study, contents, notes=lambda: run_notes(run), dropped=study.dropped, on_demand=on_demand)
+        run: Run = cls("run", study, contents, notes=lambda: run_notes(run), dropped=study.dropped, on_demand=on_demand)
         return run
 
     @property

@@ -55,7 +55,8 @@ def _left_out(study: Study) -> Iterator[str]:
     for name, reason in study.dropped:
         reasons.setdefault(reason, []).append(name)
     for reason, names in reasons.items():
-        yield f"{'Unranked' if 'method' in reason or 'control' in reason else 'Left out'}, as {reason}: {listed(names)}."
+        fate = "Unranked" if "method" in reason or "control" in reason else "Left out"
+        yield f"{fate}, as {reason}: {listed(names)}."
 
 
 def _recipe_notes(study: Study) -> Iterator[str]:
@@ -72,7 +73,7 @@ def _recipe_notes(study: Study) -> Iterator[str]:
     if study.exclusive and recipe.weighting == "equal":
         yield f"No dataset has two of {listed(sorted(study.exclusive))}, so each weighs by its number of datasets."
     if study.rescaled and recipe.pooling == "recommended":
-        yield f"To stand beside a metric with no bounds, {listed(sorted(study.rescaled))} is scaled within each dataset."
+        yield f"Beside a metric with no bounds, {listed(sorted(study.rescaled))} is scaled within each dataset."
     rules = rules_for(study.pooled.scales, recipe.normalization)
     geometric = np.array(study.prepared.rules) == "geometric"
     logged = np.array([rule.startswith("log") for rule in rules]) & (study.pooled.values[0] == 0).any(axis=0)

@@ -20,8 +20,8 @@ def check_values(entries: Entries, cards: Sequence[Card], stated: set[str]) -> l
     faults: list[str] = []
     if not np.isfinite(entries.values).all():
         entries.status[np.isnan(entries.values) & (entries.status == OK)] = MISSING
-        for k in np.flatnonzero(np.isinf(entries.values).any(axis=(0, 2, 3))):
-            _infinities(entries, int(k), cards[k], notes, faults)
+        for k in np.flatnonzero(np.isinf(entries.values).any(axis=(0, 2, 3))).tolist():
+            _infinities(entries, k, cards[k], notes, faults)
     for k, card in enumerate(cards):
         if card.origin == "polarity" or faults:
             continue
@@ -78,7 +78,7 @@ def _look_like_fractions(entries: Entries, sizes: Floats) -> list[str]:
     for labels, axis, fewest in ((entries.datasets, 1, 2), (entries.methods, 0, 3)):
         top = highest(cells, axis).ravel()
         small = (top > 0) & (top <= 1) & (present(cells, axis).ravel() >= fewest)
-        names += [labels[at] for at in np.flatnonzero(small)]
+        names += [labels[at] for at in np.flatnonzero(small).tolist()]
     return names
 
 

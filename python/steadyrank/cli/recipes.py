@@ -47,7 +47,7 @@ def study_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def with_study(load: Callable[[], Any], inputs: list[Path], recipe: str | None, **flags: Any) -> None:
-        settings = {name: flags.pop(name) for name in CHOICES} | {"recipe": recipe}
+        settings: Any = {name: flags.pop(name) for name in CHOICES} | {"recipe": recipe}
         for name in _PAIRS:
             given = flags.pop(name)
             settings[name] = (given if name in ("select", "drop") else {k: v[0] for k, v in given.items()}) or None

@@ -62,9 +62,9 @@ def score(normalized: Normalized, plan: Plan, weights: Floats | None = None) -> 
     w, uninformative = weigh(normalized, plan) if weights is None else (weights, np.zeros(len(weights), dtype=bool))
     if plan.missing != "adjust" and normalized.holes.any():
         if plan.aggregation != "saw" or objective:
-            refuse(refusals, Refusal.NEEDS_ALL_METRICS, normalized.holes.any(axis=1), shape)
+            refuse(refusals, Refusal.NEEDS_ALL_METRICS, np.any(normalized.holes, axis=1), shape)
         scores = aggregate(plan.aggregation, filled(z) + 0 * highest(z), w, plan.anchors)
-        gappy = normalized.holes.any(axis=(1, 2))[:, None]
+        gappy = np.any(normalized.holes, axis=(1, 2))[:, None]
         scores = np.where(gappy, contributions(z, w, plan).sum(axis=-1), scores)
     else:
         scores = aggregate(plan.aggregation, z, w, plan.anchors)

@@ -81,7 +81,7 @@ def as_csv(table: pl.DataFrame) -> str:
 
 
 def _for_reading(table: pl.DataFrame) -> tuple[list[list[str]], list[bool]]:
-    """The header and rows as text, with the two ends of a rank interval in one column; and which columns are numbers."""
+    """The header and rows as text, a rank interval in one column; and which columns are numbers."""
     if {"rank_low", "rank_high"} <= set(table.columns):
         span = pl.concat_str("rank_low", "rank_high", separator="–")
         table = table.with_columns(rank_low=span).drop("rank_high").rename({"rank_low": "interval"})

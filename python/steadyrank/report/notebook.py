@@ -9,7 +9,8 @@ from steadyrank.tables import Report
 _PAGE = Template(
     """<div class="tex2jax_ignore mathjax_ignore">
 {%- for block in blocks %}
-{%- if block.rows is defined %}<table><thead><tr>{% for name in block.header %}<th>{{ name }}</th>{% endfor %}</tr></thead>
+{%- if block.rows is defined %}<table>
+<thead><tr>{% for name in block.header %}<th>{{ name }}</th>{% endfor %}</tr></thead>
 <tbody>{% for row in block.rows %}<tr>{% for cell in row -%}
 <td style="text-align: {{ 'right' if block.numeric[loop.index0] else 'left' }}">{{ cell }}</td>
 {%- endfor %}</tr>{% endfor %}</tbody></table>
@@ -24,4 +25,4 @@ _PAGE = Template(
 
 def as_html(report: Report) -> str:
     """A report as a fragment of HTML."""
-    return _PAGE.render(blocks=outline(report))
+    return str(_PAGE.render(blocks=outline(report)))
