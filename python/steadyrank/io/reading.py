@@ -19,6 +19,8 @@ def read_scores(
     metrics: Any = None,
 ) -> Benchmark:
     """A benchmark from a long table, an array, or a Benchmark with more said about it."""
+    if isinstance(source, list) and len(source) == 1 and isinstance(source[0], str):
+        source = source[0]
     if is_array(source):
         return Benchmark.from_arrays(source, polarity, cards=cards, methods=methods, datasets=datasets, metrics=metrics)
     methods, datasets = (x if x is None or isinstance(x, pl.DataFrame) else pl.read_csv(x) for x in (methods, datasets))

@@ -1,0 +1,84 @@
+"""The argument and flags with which every command reads its scores."""
+
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from steadyrank.errors import SteadyrankError
+from steadyrank.io.paths import expand
+
+if TYPE_CHECKING:
+    from steadyrank.benchmark import Benchmark
+
+_REPEATED = {
+    "higher": ("METRIC", "A metric for which more is better."),
+    "lower": ("METRIC", "A metric for which less is better."),
+    "cards": ("FILE", "A YAML file that describes metrics."),
+    "columns": ("ROLE=COLUMN", "What a column holds: method=tool, dataset=<header>, dataset/method=key."),
+    "metrics": ("NAME", "A metric to read, the name of a table's only metric, or OLD=NEW."),
+    "where": ("COLUMN=VALUE", "Read only the rows with this value."),
+    "ignore": ("NAME", "A column, method, dataset or metric to leave out."),
+    "keep": ("NAME", "A column or name to read although it looks like a summary or a copy."),
+    "rename": ("OLD=NEW", "Another name for a method or dataset."),
+    "markers": ("TEXT=STATUS", "What a text in a value or status means: ok, failed or missing."),
+    "sheet": ("NAME", "A sheet of a workbook to read."),
+}
+_SINGLE = {
+    "polarity": ("DIRECTION", "higher or lower, for every metric that has no card."),
+    "methods": ("FILE", "A table that describes the methods."),
+    "datasets": ("FILE", "A table that describes the datasets."),
+    "separator": ("CHAR", "The character between fields, if it is not found."),
+    "decimal": ("CHAR", "The decimal mark, where 1,234 could mean two things."),
+    "encoding": ("NAME", "The encoding of text files, if it is not UTF-8."),
+}
+
+
+def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add SCORES and the reader's flags. The command gets `load`, which reads them, and `inputs`, the files read."""
+
+    @wraps(command)
+    def with_scores(*arguments: Any, scores: Sequence[str], **others: Any) -> Any:
+        flags = {name: others.pop(name) for name in (*_REPEATED, *_SINGLE)}
+        given = {name: value for name, value in flags.items() if value}
+        described = [*given.get("cards", ()), *(given[name] for name in ("methods", "datasets") if name in given)]
+        inputs = expand([name for name in (*scores, *described) if name != "-"])
+        return command(*arguments, load=lambda: _load(scores, given), inputs=inputs, **others)
+
+    decorated: Callable[..., Any] = with_scores
+    for name, (metavar, text) in reversed((_REPEATED | _SINGLE).items()):
+        decorated = click.option(f"--{name}", metavar=metavar, help=text, multiple=name in _REPEATED)(decorated)
+    return click.argument("scores", nargs=-1, required=True)(decorated)
+
+
+def _load(scores: Sequence[str], flags: dict[str, Any]) -> "Benchmark":
+    from steadyrank.cards import PerMetric
+    from steadyrank.io.reading import read_scores
+
+    options = dict(flags)
+    higher, lower = options.pop("higher", ()), options.pop("lower", ())
+    if both := sorted(set(higher) & set(lower)):
+        raise SteadyrankError(f"{both[0]} is given with both --higher and --lower.")
+    stated = dict.fromkeys(higher, "higher_is_better") | dict.fromkeys(lower, "lower_is_better")
+    if stated and "polarity" in options:
+        options["cards"] = [*options.get("cards", ()), PerMetric("polarity", stated)]
+    elif stated:
+        options["polarity"] = stated
+    for name in ("columns", "where"):
+        if name in options:
+            pairs = _pairs(name, options[name])
+            options[name] = {key: list(dict.fromkeys(v for k, v in pairs if k == key)) for key, _ in pairs}
+    mappings = ["rename", "markers", *["metrics"] * all("=" in text for text in options.get("metrics", ()))]
+    options |= {name: dict(_pairs(name, options[name])) for name in mappings if name in options}
+    return read_scores(list(scores), **options)
+
+
+def _pairs(name: str, texts: Sequence[str]) -> list[tuple[str, str]]:
+    pairs = []
+    for text in texts:
+        at = text.rfind("=") if name == "markers" else text.find("=", 1)
+        if at < 1:
+            raise SteadyrankError(f"--{name} takes two names joined by =, as in --{name} a=b; not {text!r}.")
+        pairs.append((text[:at], text[at + 1 :]))
+    return pairs
