@@ -2,10 +2,10 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from builders import HIGHER, LOWER
 from sklearn import metrics
 
 import steadyrank as sr
+from builders import HIGHER, LOWER
 from steadyrank.cards import builtin_cards, card_for, name_key, resolve
 
 
