@@ -1,0 +1,248 @@
+"""How far the ranking depends on each of the recipe's five choices."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Unpack
+
+import numpy as np
+
+from steadyrank import evidence, pipeline, refusals
+from steadyrank.arrays import Floats, highest, lowest
+from steadyrank.cards import Polarity
+from steadyrank.cards.card import POOLINGS
+from steadyrank.errors import SteadyrankError, spell
+from steadyrank.mcda.comparison import compared
+from steadyrank.pipeline import AGGREGATIONS, WEIGHTINGS, Outcome
+from steadyrank.pipeline.aggregation import evenly_weighted
+from steadyrank.pipeline.normalization import rules_for
+from steadyrank.pipeline.weighting import varying
+from steadyrank.recipe import MISSING_RULES
+from steadyrank.settings import PerMetricValues, Scores, Settings
+from steadyrank.study import Study
+from steadyrank.tables import Report
+from steadyrank.ties import TOLERANCE
+from steadyrank.words import counted, listed
+
+UNIFORM_NORMALIZATIONS = ("min_max", "log_min_max", "rank", "zscore")
+LOW_AGREEMENT = 0.7
+"""A mean tau below this is a concern: two rankings then order more than 15% of the pairs of methods differently."""
+_NOUNS = {
+    "aggregation": "aggregation rule",
+    "normalization": "normalization",
+    "weighting": "weighting",
+    "pooling": "pooling",
+    "missing": "missing-value rule",
+}
+Alternatives = dict[str, tuple[Study, Outcome]]
+
+
+def aggregation_agreement(scores: Scores, polarity: Polarity = None, **settings: Unpack[Settings]) -> Report:
+    """Rank under SAW, TOPSIS, VIKOR, PROMETHEE II and COMET, on one normalized matrix and one weight vector.
+
+    Parameters
+    ----------
+    scores, polarity, **settings
+        As for `rank`. There must be two or more metrics.
+
+    Returns
+    -------
+    Report
+        `labels`, `tau_matrix`, `mean_tau` and `top_is_unanimous`; the tables `ranks`, `pairs` and `consensus`.
+    """
+    study = Study.of(scores, polarity, **settings)
+    _need_two_metrics(study, "aggregation")
+    normalized = pipeline.normalize(study.pooled, study.plan)
+    plans = {name: replace(study.plan, aggregation=name) for name in AGGREGATIONS}
+    found = {name: (study, pipeline.score(normalized, plan)) for name, plan in plans.items()}
+    comet, notes = found["comet"][1], []
+    if not comet.refusals and evenly_weighted(comet.weights)[0]:
+        notes.append("Under equal weights COMET equals SAW, so their tau of 1 is no evidence, and it raises the mean.")
+    return _agreement(study, "aggregation", found, notes)
+
+
+def normalization_agreement(
+    scores: Scores, polarity: Polarity = None, *, recommended: PerMetricValues = None, **settings: Unpack[Settings]
+) -> Report:
+    """Rank under the recommended normalization, and under min_max, log_min_max, rank and zscore on every metric.
+
+    Parameters
+    ----------
+    scores, polarity, **settings
+        As for `rank`. Objective weights are worked out again for each normalization.
+    recommended
+        The recommended normalization of each metric, for scores that have no cards; see `registry_context`.
+
+    Returns
+    -------
+    Report
+        As for `aggregation_agreement`.
+    """
+    study = _with_recommended(scores, polarity, recommended, settings)
+    found = _alternatives(study, "normalization", ("recommended", *UNIFORM_NORMALIZATIONS))
+    rules = rules_for(found["recommended"][0].pooled.scales, "recommended")
+    notes = _merge_recommended(found, ["log_min_max" if rule == "log_cost" else rule for rule in rules])
+    ranks = [outcome.ranks for _, outcome in found.values() if not outcome.refusals]
+    # A baseline can still tie the methods below it, and then there is something to report.
+    if ranks and all(np.array_equal(ranks[0], other, equal_nan=True) for other in ranks):
+        _need_two_metrics(study, "normalization")
+    return _agreement(study, "normalization", found, notes)
+
+
+def weighting_agreement(scores: Scores, polarity: Polarity = None, **settings: Unpack[Settings]) -> Report:
+    """Rank under equal, entropy, std, CRITIC and MEREC weights, and under the stated weights if there are any.
+
+    Parameters
+    ----------
+    scores, polarity, **settings
+        As for `rank`. There must be two or more metrics.
+
+    Returns
+    -------
+    Report
+        As for `aggregation_agreement`.
+    """
+    study = Study.of(scores, polarity, **settings)
+    _need_two_metrics(study, "weighting")
+    found = _alternatives(study, "weighting", WEIGHTINGS)
+    fallen = [name for name, (_, outcome) in found.items() if outcome.uninformative[0] and not outcome.refusals]
+    notes = [f"Every weight was zero under {listed(fallen)}, so the metrics that vary count equally."] * bool(fallen)
+    return _agreement(study, "weighting", found, notes)
+
+
+def pooling_agreement(scores: Scores, polarity: Polarity = None, **settings: Unpack[Settings]) -> Report:
+    """Rank with the datasets pooled as recommended, and by mean, median, geometric, scaled and rank on every metric.
+
+    Parameters
+    ----------
+    scores, polarity, **settings
+        As for `rank`. There must be two or more datasets.
+
+    Returns
+    -------
+    Report
+        As for `aggregation_agreement`.
+    """
+    study = Study.of(scores, polarity, **settings)
+    if len(study.datasets) < 2:
+        raise SteadyrankError("With one dataset there is nothing to pool.")
+    found = _alternatives(study, "pooling", ("recommended", *POOLINGS))
+    return _agreement(study, "pooling", found, _merge_recommended(found, study.cube.scales.pooling))
+
+
+def missing_agreement(scores: Scores, polarity: Polarity = None, **settings: Unpack[Settings]) -> Report:
+    """Rank with the missing values fitted (adjust), left out (available) and counted as failures (worst).
+
+    Parameters
+    ----------
+    scores, polarity, **settings
+        As for `rank`. Some value must be missing.
+
+    Returns
+    -------
+    Report
+        As for `aggregation_agreement`.
+    """
+    study = Study.of(scores, polarity, **settings)
+    if (study.known if study.recipe.missing == "zero" else study.known[study.offered]).all():
+        raise SteadyrankError("No value is missing, so every rule for missing values gives the same ranking.")
+    return _agreement(study, "missing", _alternatives(study, "missing", MISSING_RULES), [])
+
+
+def _with_recommended(scores: Scores, polarity: Polarity, recommended: PerMetricValues, settings: Settings) -> Study:
+    if recommended is None:
+        return Study.of(scores, polarity, **settings)
+    own = settings.get("normalization")
+    if isinstance(recommended, str) or not isinstance(own, str | None):
+        raise SteadyrankError(
+            f"{spell(recommended=...)} takes a normalization for each metric, and beside it "
+            f"{spell(normalization=...)} takes one name."
+        )
+    study = Study.of(scores, polarity, **(settings | {"normalization": recommended}))
+    return study if own is None else study.but(normalization=own)
+
+
+def _need_two_metrics(study: Study, choice: str) -> None:
+    if len(study.metrics) < 2:
+        raise SteadyrankError(f"With one metric, every {_NOUNS[choice]} gives the same ranking.")
+
+
+def _alternatives(study: Study, choice: str, names: Sequence[str]) -> Alternatives:
+    """The ranking under each name, and under the recipe's own choice if it is none of them."""
+    own = getattr(study.recipe, choice)
+    options = {name: name for name in names} | {"stated" if isinstance(own, Mapping) else own: own}
+    found = {}
+    for name, option in options.items():
+        other = study.but(**{choice: option})
+        found[name] = other, other.attempt
+        if other is not study:
+            # Each holds a copy of all the cells.
+            for heavy in ("prepared", "cube"):
+                vars(other).pop(heavy, None)
+    return found
+
+
+def _merge_recommended(found: Alternatives, rules: Sequence[str]) -> list[str]:
+    """Take `recommended` out if it is one of the other alternatives, whose tau of 1 with it would say nothing."""
+    names = set(rules) - {"target_relative"} or {"min_max"}
+    if len(names) > 1 or (twin := names.pop()) not in found or found[twin][1].refusals:
+        return []
+    z, other = (found[name][1].normalized.z for name in ("recommended", twin))
+    if not np.allclose(z, other, rtol=0, atol=TOLERANCE, equal_nan=True):
+        return []
+    del found["recommended"]
+    return [f"The recommended choice is {twin} here, and counts once."]
+
+
+def _ranks(study: Study, other: Study, outcome: Outcome) -> Floats:
+    if other.methods == study.methods:
+        return np.asarray(outcome.ranks[0])
+    by_name = dict(zip(other.methods, outcome.ranks[0], strict=True))
+    return np.array([by_name.get(method, np.nan) for method in study.methods])
+
+
+def _agreement(study: Study, choice: str, found: Alternatives, notes: list[str]) -> Report:
+    if len(study.methods) < 2:
+        raise SteadyrankError("With one method there are no rankings to compare.")
+    reasons = {name: refusals.reason(*pair) for name, pair in found.items()}
+    dropped = [(name, reason) for name, reason in reasons.items() if reason]
+    names = [name for name, reason in reasons.items() if not reason]
+    if len(names) < 2:
+        study.outcome  # noqa: B018
+        raise SteadyrankError(f"Only one {_NOUNS[choice]} ({names[0]}) can run: {dropped[0][1]}.")
+    ranks = np.array([_ranks(study, *found[name]) for name in names])
+    ordering = highest(ranks)[:, 0] > 1
+    if not ordering.any():
+        raise SteadyrankError("Every method ties, so there are no rankings to compare.")
+    contents = compared(names, study.methods, ranks)
+    mean_tau, unanimous, z = contents["mean_tau"], contents["top_is_unanimous"], found[names[0]][1].normalized.z
+    contents["concern"] = not unanimous or mean_tau < LOW_AGREEMENT
+    contents["finding"] = lambda: _finding(study, _NOUNS[choice], names, ranks, mean_tau, unanimous)
+
+    def all_notes() -> Iterator[str]:
+        yield from notes
+        if flat := [name for name, orders in zip(names, ordering, strict=True) if not orders]:
+            yield f"Every method ties under {listed(flat)}: tau is undefined there, and stays out of the mean."
+        if choice not in ("pooling", "missing") and z.shape[-1] > 1 and varying(z).sum() == 1:
+            yield "Only one metric tells the methods apart, so this choice has next to nothing to decide."
+
+    return Report(f"{choice}_agreement", study, contents, notes=all_notes, dropped=dropped)
+
+
+def _finding(study: Study, noun: str, names: list[str], ranks: Floats, mean_tau: float, unanimous: bool) -> str:
+    methods, first = np.array(study.methods, object), ranks == 1
+    level = "no two that can be compared" if np.isnan(mean_tau) else f"a mean tau of {mean_tau:.2f}"
+    if unanimous:
+        top = f"{listed(methods[first[0]], 3)} {'is' if first[0].sum() == 1 else 'share'} first in all"
+    else:
+        under: dict[str, list[str]] = {}
+        for name, leaders in zip(names, first, strict=True):
+            under.setdefault(listed(methods[leaders], 3), []).append(name)
+        top = "the first place changes: " + "; ".join(f"{who} under {listed(of)}" for who, of in under.items())
+    thin = methods[first.any(axis=0) & (evidence.share_of_cells(study) < 0.5)]
+    if len(thin):
+        top += f" (with under half of the cells measured, {listed(thin, 3)} cannot be called the winner)"
+    moves = highest(ranks, 0)[0] - lowest(ranks, 0)[0]
+    widest = np.nanmax(moves)
+    movers = listed(methods[moves == widest], 3)
+    shift = f"The widest shift is {counted(int(widest), 'place')}, for {movers}." if widest else "No rank changes."
+    return f"The {counted(len(names), noun)} have {level}, and {top}. {shift}"

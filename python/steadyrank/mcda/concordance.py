@@ -1,0 +1,212 @@
+"""Whether the datasets rank the methods alike, and where a method does better or worse than it usually does."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, Unpack
+
+import numpy as np
+
+from steadyrank import refusals
+from steadyrank.arrays import Floats, Ints, Mask, divide, highest, lowest
+from steadyrank.benchmark import OK
+from steadyrank.benchmark.entries import STATUSES
+from steadyrank.cards import Polarity
+from steadyrank.errors import SteadyrankError
+from steadyrank.options import number
+from steadyrank.settings import Scores, Settings
+from steadyrank.stats import kendall
+from steadyrank.stats.tau_summary import TauSummary, summarize
+from steadyrank.stats.usual_ranks import usual_ranks
+from steadyrank.study import Study
+from steadyrank.tables import Report, labels
+from steadyrank.ties import TOLERANCE
+from steadyrank.words import counted, listed
+
+MOST_PAIRED = 2000
+"""Past this many datasets the matrix of tau is made only when it is asked for."""
+_DECIMALS = 9
+_MADE_LATER = (
+    *("finding", "concern", "tau_matrix", "mean_tau", "least_agreeing", "groups"),
+    *("pairs", "datasets", "methods", "deviations", "notable_cells"),
+)
+
+
+def dataset_concordance(
+    scores: Scores, polarity: Polarity = None, *, threshold: float = 0.5, **settings: Unpack[Settings]
+) -> Report:
+    """Rank the methods on each dataset alone, and compare every two datasets by Kendall's tau-b.
+
+    Parameters
+    ----------
+    scores, polarity, **settings
+        As for `rank`. No pooled ranking is needed, so the methods may fall into groups that never meet.
+    threshold
+        Datasets that are linked by a chain of taus of at least this form a group.
+
+    Returns
+    -------
+    Report
+        `evaluated_datasets`, `tau_matrix`, `mean_tau`, `least_agreeing` and `groups`; the tables `pairs`, `datasets`,
+        `methods`, `deviations` and `notable_cells`. A negative deviation is a better place than usual.
+    """
+    threshold = number("threshold", threshold, -1, 1)
+    study = Study.of(scores, polarity, **settings)
+    kept, dropped = _evaluated(study)
+    made = _Concordance(study, kept, threshold)
+    contents: dict[str, Any] = {name: getattr(made, name) for name in _MADE_LATER}
+    contents |= {"evaluated_datasets": made.names, "threshold": threshold}
+    if study.has_dataset_column("cluster"):
+        contents["mean_tau_across_clusters"] = lambda: made.summary.across
+    return Report(
+        "dataset_concordance",
+        study,
+        contents,
+        options={"threshold": threshold},
+        notes=made.notes,
+        dropped=dropped,
+        on_demand=["pairs"] if len(kept) > MOST_PAIRED else [],
+    )
+
+
+def _evaluated(study: Study) -> tuple[Ints, list[tuple[str, str]]]:
+    """The datasets that put the methods in some order, and the others with their reasons."""
+    for noun, names in (("method", study.methods), ("dataset", study.datasets)):
+        if len(names) < 2:
+            raise SteadyrankError(f"With one {noun} there are no rankings to compare.")
+    alone = study.per_dataset
+    orders = highest(alone.ranks)[:, 0] > 1
+    dropped = []
+    for at in np.flatnonzero(~orders).tolist():
+        flat = "every method ties" if (alone.ranks[at] == 1).sum() > 1 else "fewer than two methods have a value"
+        dropped.append((study.datasets[at], refusals.reason(study, alone, at) or flat))
+    if orders.sum() < 2:
+        raise SteadyrankError(f"Fewer than two datasets rank the methods: on {dropped[0][0]}, {dropped[0][1]}.")
+    gone = set(study.source.datasets) - set(study.datasets) if study.dropped else set()
+    return np.flatnonzero(orders), [(name, why) for name, why in study.dropped if name in gone] + dropped
+
+
+class _Concordance:
+    def __init__(self, study: Study, kept: Ints, threshold: float) -> None:
+        self.study, self.kept, self.threshold = study, kept, threshold
+        self.names = [study.datasets[at] for at in kept.tolist()]
+        self.ranks = study.per_dataset.ranks[kept]
+        self.ranked = self.ranks == self.ranks
+
+    @cached_property
+    def _matrix(self) -> tuple[Floats, Ints]:
+        return kendall.tau_matrix(self.ranks)
+
+    @cached_property
+    def summary(self) -> TauSummary:
+        def tile_of(tile: kendall.Tile) -> Floats:
+            return self._matrix[0][tile] if len(self.kept) <= MOST_PAIRED else kendall.tau_tile(self.ranks, tile)
+
+        return summarize(tile_of, self.study.clusters[self.kept], self.threshold)
+
+    @cached_property
+    def _usual(self) -> tuple[Floats, Floats]:
+        return usual_ranks(self.ranks)
+
+    @cached_property
+    def _deviations(self) -> Floats:
+        deviations = self.ranks - self._usual[1]
+        whole = deviations.round()
+        # A sum of shares misses a whole number by rounding, which must not decide whether a cell is notable.
+        return np.where(np.abs(deviations - whole) < 10.0**-_DECIMALS, whole + 0.0, deviations)
+
+    def tau_matrix(self) -> Floats:
+        return self._matrix[0]
+
+    def mean_tau(self) -> float:
+        return self.summary.mean
+
+    def least_agreeing(self) -> list[str]:
+        means = self.summary.row_means
+        return self._named(means <= lowest(means) + TOLERANCE)
+
+    def groups(self) -> list[list[str]]:
+        groups: list[list[str]] = [[] for _ in range(self.summary.groups.max() + 1)]
+        for name, group in zip(self.names, self.summary.groups.tolist(), strict=True):
+            groups[group].append(name)
+        return groups
+
+    def _named(self, chosen: Mask) -> list[str]:
+        return [self.names[at] for at in np.flatnonzero(chosen)]
+
+    def pairs(self) -> dict[str, Any]:
+        (tau, shared), (a, b) = self._matrix, np.triu_indices(len(self.names), 1)
+        return {"a": labels(self.names, a), "b": labels(self.names, b), "tau": tau[a, b], "n_methods": shared[a, b]}
+
+    def datasets(self) -> dict[str, Any]:
+        means = self.summary.row_means
+        order = np.argsort(means.round(_DECIMALS), kind="stable")
+        columns = {"mean_tau": means, "group": self.summary.groups + 1, "n_methods": self.ranked.sum(axis=1)}
+        return {"dataset": labels(self.names, order), **{name: x[order] for name, x in columns.items()}}
+
+    def methods(self) -> dict[str, Any]:
+        means, counts = self._usual[0], self.ranked.sum(axis=0)
+        order = np.argsort(means.round(_DECIMALS), kind="stable")
+        return {"method": labels(self.study.methods, order), "mean_rank": means[order], "n_datasets": counts[order]}
+
+    @cached_property
+    def _columns(self) -> tuple[Floats, Floats, Ints, Floats]:
+        """Rank, deviation, status and coverage, each raveled from (methods, datasets)."""
+        status = self.study.status
+        coverage = divide((status == OK).sum(axis=0, dtype=np.int32), self.study.offered.sum(axis=0)[:, None], 0.0)
+        rank, deviation, state, share = (
+            x.T.ravel() for x in (self.ranks, self._deviations, status.min(axis=0)[self.kept], coverage[self.kept])
+        )
+        return rank, deviation, state, share
+
+    def _cells(self, at: Ints) -> dict[str, Any]:
+        method, dataset = np.divmod(at, len(self.names))
+        rank, deviation, status, coverage = (x[at] for x in self._columns)
+        return {
+            "method": labels(self.study.methods, method),
+            "dataset": labels(self.names, dataset),
+            "rank": rank,
+            "deviation": deviation,
+            "status": labels(STATUSES, status),  # type: ignore[arg-type]
+            "coverage": coverage,
+        }
+
+    def deviations(self) -> dict[str, Any]:
+        return self._cells(np.arange(self.ranks.size))
+
+    def notable_cells(self) -> dict[str, Any]:
+        size = np.abs(self._columns[1])
+        at = np.flatnonzero(size >= 1)
+        return self._cells(at[np.argsort(-size[at].round(_DECIMALS), kind="stable")])
+
+    def concern(self) -> bool:
+        return not self.summary.mean >= self.threshold - TOLERANCE or bool(self.summary.groups.any())
+
+    def finding(self) -> str:
+        summary, datasets = self.summary, counted(len(self.names), "dataset")
+        if np.isnan(summary.mean):
+            return f"No two of the {datasets} order the same methods, so their rankings cannot be compared."
+        groups = counted(int(summary.groups.max()) + 1, "group")
+        text = f"The rankings on the {datasets} have a mean tau of {summary.mean:.2f}, and form {groups}"
+        text += f" at a threshold of {self.threshold:g}."
+        least = self.least_agreeing()
+        if len(least) < (summary.row_means == summary.row_means).sum():
+            verb = "agrees" if len(least) == 1 else "agree"
+            text += f" {listed(least, 3)} {verb} least with the others ({lowest(summary.row_means)[0]:.2f})."
+        return text
+
+    def notes(self) -> Iterator[str]:
+        study, summary = self.study, self.summary
+        if not self.ranked.all():
+            yield "Not every method has a rank on every dataset: each tau uses the methods that its two datasets share."
+        if summary.undefined_pairs:
+            yield (
+                f"Tau is undefined for {counted(summary.undefined_pairs, 'pair')} of datasets, which order no two of "
+                "the same methods; the means leave them out."
+            )
+        fitted = study.per_dataset.normalized.holes[self.kept].any(axis=-1).sum()
+        if fitted and study.plan.missing == "adjust":
+            yield f"Fitted values of some metrics went into {counted(int(fitted), 'rank')}; see the coverage column."
+        if study.has_dataset_column("cluster") and not np.isnan(summary.across):
+            yield f"Between datasets of different clusters, the mean tau is {summary.across:.2f}."
+        if study.has_dataset_column("weight") or study.has_dataset_column("group"):
+            yield "Every dataset counts once here, whatever its weight or group."

@@ -1,0 +1,51 @@
+"""The measured values on one scale, with nothing fitted or filled, for the diagnostics that describe datasets."""
+
+import numpy as np
+
+from steadyrank.arrays import Floats, Mask, filled, highest, lowest, mean
+from steadyrank.benchmark import FAILED
+from steadyrank.errors import SteadyrankError
+from steadyrank.pipeline.failures import without_zeros
+from steadyrank.study import Study
+from steadyrank.ties import snap, unit_range
+from steadyrank.words import counted
+
+
+class Observed:
+    """`values` is (metrics that vary, datasets, methods), snapped, and higher is better."""
+
+    def __init__(self, study: Study) -> None:
+        if len(study.methods) < 2:
+            raise SteadyrankError("With one method there is nothing to compare.")
+        scales, oriented = study.cube.scales, study.oriented()
+        flat = oriented.reshape(len(oriented), -1)
+        flat = snap(flat, np.abs(flat) + np.abs(filled(scales.target)))
+        low, high = lowest(flat)[:, 0], highest(flat)[:, 0]
+        varies = high > low
+        if not varies.any():
+            raise SteadyrankError("Every method ties: no metric takes two different values.")
+        self.values: Floats = (flat if varies.all() else flat[varies]).reshape(-1, *oriented.shape[1:])
+        self._sign = scales.sign[varies, :, None]
+        self._ratio: Mask = (scales.ratio[:, 0] & np.where(scales.sign[:, 0] > 0, low >= 0, high <= 0))[varies]
+        constant = [metric for metric, kept in zip(study.metrics, varies, strict=True) if not kept]
+        self.dropped = [*study.dropped, *((metric, "a metric with one value throughout") for metric in constant)]
+        failed = int((study.status == FAILED).sum())
+        self.notes = [f"Only measured values count here, which leaves out {counted(failed, 'failed cell')}."] * bool(
+            failed
+        )
+
+    def averaged(self) -> Floats:
+        """(datasets, methods): the mean over a cell's metrics, each on [0, 1] over the whole benchmark."""
+        return _averaged(self.values)
+
+    def averaged_logs(self) -> Floats | None:
+        """The same with the ratio-scale metrics logged first, if there are any."""
+        if not self._ratio.any():
+            return None
+        values = self.values.copy()
+        values[self._ratio] = self._sign[self._ratio] * np.log(without_zeros(np.abs(values[self._ratio])))
+        return _averaged(values)
+
+
+def _averaged(values: Floats) -> Floats:
+    return snap(mean(unit_range(values.reshape(len(values), -1)), axis=0).reshape(values.shape[1:]))
