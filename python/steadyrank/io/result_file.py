@@ -1,0 +1,136 @@
+"""The result file, which `schemas/result.json` defines."""
+
+import inspect
+import json
+from collections.abc import Mapping
+from functools import cache, partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from steadyrank import mcda
+from steadyrank.auditing import Audit
+from steadyrank.errors import SteadyrankError
+from steadyrank.io import arrow_files
+from steadyrank.io.arrow_files import FilePath
+from steadyrank.io.result_parts import EVERY_SUMMARY, StoredResult, known_reports, row_of
+from steadyrank.io.stored_tables import frame
+from steadyrank.run import Run
+from steadyrank.study import Study
+from steadyrank.tables import Report, definition
+from steadyrank.words import listed
+
+
+def result_table(result: Report) -> pa.Table:
+    """The table of a result file. A result that was read from one is given back as it was stored."""
+    if not isinstance(result, Report):
+        raise SteadyrankError(f"A result file holds an audit, a run or a report, not a {type(result).__name__}.")
+    if stored := stored_result(result):
+        return stored.only(result.name)
+    return row_of(result.name, result.study, [result, *(result.reports.values() if isinstance(result, Audit) else ())])
+
+
+def write_result(result: Report, path: FilePath) -> None:
+    """Write a result as one Arrow file, with the scores, cards, recipe and options that it was computed from.
+
+    Parameters
+    ----------
+    result
+        An audit, a run, or any other report.
+    path
+        The file. An earlier result there is replaced only once the new one is whole; a scores file never is.
+    """
+    arrow_files.write_table(result_table(result), path, "result")
+
+
+def read_result(path: FilePath) -> Report:
+    """Read a result file: the audit, run or report that was written, with its tables as they were stored.
+
+    Parameters
+    ----------
+    path
+        A file from `write_result`, of any release with the same major version of the format.
+    """
+    if not isinstance(path, str | PathLike):
+        raise SteadyrankError(f"A result is read from the path of its file, not from a {type(path).__name__}.")
+    found = arrow_files.format_of_file(path)
+    if found == "result":
+        return result_from_table(arrow_files.read_table(path), source=str(path))
+    if found == "scores":
+        raise SteadyrankError(f"{path} is a scores file, not a result file. Rank or audit it to get a result.")
+    if not Path(path).expanduser().is_file():
+        folder = Path(path).expanduser().is_dir()
+        raise SteadyrankError(
+            f"{path} is a folder: name the result file in it." if folder else f"{path} does not exist."
+        )
+    what = "an Arrow file of something else" if arrow_files.is_arrow_file(path) else "not an Arrow file"
+    raise SteadyrankError(f"{path} is not a steadyrank result file: it is {what}.")
+
+
+def result_from_table(table: pa.Table, *, source: str = "The table") -> Report:
+    """The result in the table of a result file."""
+    if arrow_files.format_of(table.schema) != "result":
+        raise SteadyrankError(f"{source} is not a steadyrank result.")
+    stored = StoredResult.of(table, source)
+    kind = stored.plain["kind"]
+    if kind not in known_reports():
+        raise SteadyrankError(f"{source} holds a report that this steadyrank does not know, {kind}. Update steadyrank.")
+    with arrow_files.understanding(source, "result"):
+        return _restored(stored, kind)
+
+
+def as_result(source: Any) -> Report | None:
+    """The result that this is, or whose file or table it is; None for anything else."""
+    if isinstance(source, Report):
+        return source
+    if isinstance(source, pa.Table):
+        return result_from_table(source) if arrow_files.format_of(source.schema) == "result" else None
+    return read_result(source) if arrow_files.format_of_file(source) == "result" else None
+
+
+def stored_result(result: Report) -> StoredResult | None:
+    """What a result was read from, if it was."""
+    return vars(result).get("_stored")
+
+
+def computed(name: str, study: Study, options: Mapping[str, Any]) -> Report:
+    """The run or the diagnostic of this name, made anew."""
+    if name == "run":
+        return Run.of(study)
+    if name not in dir(mcda):
+        raise SteadyrankError(f"A {name} cannot be made again from its file alone.")
+    check = getattr(mcda, name)
+    # Only a diagnostic's own options are passed on: the shared settings could name files to open.
+    if unknown := [key for key in options if key not in inspect.signature(check).parameters or key == "settings"]:
+        raise SteadyrankError(f"This steadyrank has no option {listed(unknown)} for {name}.")
+    report: Report = check(study, **options)
+    return report
+
+
+def _restored(stored: StoredResult, name: str) -> Report:
+    defined, parts = definition(name), stored.parts
+    (row,) = parts[f"{name}.summary"].to_pylist()
+    options, on_demand = dict(json.loads(row["options"])), row["on_demand"] or ()
+    again = cache(lambda: computed(name, stored.study, options))
+    contents: dict[str, Any] = {key: row[key] for key in defined["summary"] if key in row and key not in EVERY_SUMMARY}
+    for table in defined["tables"]:
+        if f"{name}.{table}" in parts:
+            contents[table] = partial(frame, parts[f"{name}.{table}"])
+        elif table in on_demand:
+            contents[table] = partial(lambda wanted: getattr(again(), wanted), table)
+    dropped = [(entry["name"], entry["reason"]) for entry in parts[f"{name}.dropped"].to_pylist()]
+    more: dict[str, Any] = {"options": options, "notes": row["notes"] or (), "dropped": dropped, "on_demand": on_demand}
+    # The study is made when it is first asked for, so the stored tables open even if it cannot be.
+    contents["study"] = lambda: stored.study
+    later: Any = None
+    report: Report
+    if name == "audit":
+        reports = {other: _restored(stored, other) for other in stored.reports if other != name}
+        report = Audit(later, reports, contents, **more)
+    else:
+        report = (Run if name == "run" else Report)(name, later, contents, **more)
+    del report.study
+    vars(report)["_stored"] = stored
+    return report
