@@ -1,0 +1,205 @@
+"""How far the ranks could move with other datasets like these."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, Unpack
+
+import numpy as np
+import polars as pl
+
+from steadyrank.arrays import Floats, Ints, Mask, highest
+from steadyrank.cards import Polarity
+from steadyrank.errors import SteadyrankError
+from steadyrank.mcda.concordance import MOST_PAIRED
+from steadyrank.mcda.draws import FEWEST_REPLICATES, FEWEST_UNITS, Resampled, resample
+from steadyrank.settings import Scores, Settings
+from steadyrank.stats.intervals import mean_of_pairs
+from steadyrank.stats.kendall import tau_matrix
+from steadyrank.study import Study
+from steadyrank.tables import Report, labels
+from steadyrank.words import counted, listed
+
+_MOST_METHODS_PAIRED = 300
+_MADE_LATER = ("finding", "concern", "could_be_first", "no_interval", "intervals", "pairs", "neighbours")
+
+
+def bootstrap(
+    scores: Scores,
+    polarity: Polarity = None,
+    *,
+    draws: int = 1000,
+    level: float = 0.95,
+    seed: int = 0,
+    **settings: Unpack[Settings],
+) -> Report:
+    """Resample the datasets and rank again: intervals for ranks and scores, and the chance of being first.
+
+    Clusters of datasets are taken whole. With fewer than 5 datasets or clusters the replicates are resampled instead;
+    if there are none, the report says so and its intervals are empty.
+
+    Parameters
+    ----------
+    scores, polarity, **settings
+        As for `rank`.
+    draws
+        How many times to resample.
+    level
+        The share of benchmarks in which an interval should hold the true value.
+    seed
+        Fixes the draws.
+
+    Returns
+    -------
+    Report
+        `could_be_first`, `resampled`, and `mean_tau` with `mean_tau_low` and `mean_tau_high`; the tables `intervals`,
+        `pairs` and `neighbours`, and `parents` where the methods are variants.
+    """
+    study = Study.of(scores, polarity, **settings)
+    if len(study.methods) < 2:
+        raise SteadyrankError("With one method there is no ranking to doubt.")
+    drawn = resample(study, draws, level, seed)
+    made = _Bootstrap(study, drawn)
+    contents: dict[str, Any] = {name: getattr(made, name) for name in _MADE_LATER}
+    contents |= {"resampled": drawn.resampled, "n_resampled": drawn.count, "level": level, "draws": draws}
+    for at, name in enumerate(("mean_tau", "mean_tau_low", "mean_tau_high")):
+        contents[name] = lambda at=at: made.mean_tau[at]
+    if study.recipe.variants == "separate" and "variant_of" in study.method_table:
+        contents["parents"] = made.parents
+    on_demand = ["pairs"] if len(study.methods) > _MOST_METHODS_PAIRED else []
+    return Report("bootstrap", study, contents, options=drawn.options, notes=made.notes, on_demand=on_demand)
+
+
+def audit_options(name: str, study: Study) -> dict[str, Any]:
+    """Fewer draws where each is dear: holes to fit, medians to find, or very many methods."""
+    methods, datasets, metrics = len(study.methods), len(study.datasets), len(study.metrics)
+    fitted = study.plan.missing == "adjust" and not study.known.all()
+    per_cell = 200 if "median" in study.prepared.rules else 10 if fitted else 1
+    work = methods * (metrics * (datasets * per_cell + 1000) + methods)
+    if study.plan.aggregation == "comet" and study.plan.weighting != "equal":
+        work += 2**metrics * (methods + 1000)
+    return {"draws": int(np.clip(4e10 / work // 100 * 100, 200, 1000))}
+
+
+class _Bootstrap:
+    def __init__(self, study: Study, drawn: Resampled) -> None:
+        self.study, self.drawn, self.estimates = study, drawn, drawn.estimates
+        self.order = np.argsort(self.estimates.ranks, kind="stable")
+        self.too_few = not self.estimates.has_interval.any()
+
+    @cached_property
+    def _rank_bounds(self) -> tuple[Floats, Floats]:
+        return self.estimates.rank_bounds()
+
+    @cached_property
+    def _p_first(self) -> Floats:
+        return self.estimates.p_first() + (np.nan if self.too_few else 0)
+
+    @cached_property
+    def _orders(self) -> Ints:
+        """The datasets that put the methods in some order."""
+        return np.flatnonzero(highest(self.study.per_dataset.ranks)[:, 0] > 1)
+
+    @cached_property
+    def mean_tau(self) -> tuple[float, float, float]:
+        kept, options = self._orders, self.drawn.options
+        if len(kept) < 2:
+            return np.nan, np.nan, np.nan
+        if len(kept) > MOST_PAIRED:
+            kept = np.random.default_rng(options["seed"]).choice(kept, MOST_PAIRED, replace=False)
+        tau = tau_matrix(self.study.per_dataset.ranks[kept])[0]
+        return mean_of_pairs(tau, self.study.clusters[kept], options["level"], FEWEST_UNITS)
+
+    def _named(self, chosen: Mask) -> list[str]:
+        return [self.study.methods[at] for at in self.order[chosen[self.order]]]
+
+    def could_be_first(self) -> list[str] | None:
+        return None if self.too_few else self._named(self._rank_bounds[0] == 1)
+
+    def no_interval(self) -> list[str]:
+        return self._named(~self.estimates.has_interval)
+
+    def intervals(self) -> dict[str, Any]:
+        estimates = self.estimates
+        columns = {
+            "rank": estimates.ranks,
+            **dict(zip(("rank_low", "rank_high"), self._rank_bounds, strict=True)),
+            "p_first": self._p_first,
+            "score": estimates.scores,
+            **dict(zip(("score_low", "score_high"), estimates.score_bounds(), strict=True)),
+            "n_draws": estimates.n_draws,
+        }
+        return {"method": labels(self.study.methods, self.order), **{key: x[self.order] for key, x in columns.items()}}
+
+    def _pairs(self, a: Ints, b: Ints) -> dict[str, Any]:
+        found = self.estimates.between(a, b)
+        return {
+            "a": labels(self.study.methods, a),
+            "b": labels(self.study.methods, b),
+            "difference": found.difference,
+            "difference_low": found.low,
+            "difference_high": found.high,
+            "p_ahead": found.p_ahead,
+            "apart": found.apart,
+        }
+
+    def pairs(self) -> dict[str, Any]:
+        a, b = np.triu_indices(len(self.order), 1)
+        return self._pairs(self.order[a], self.order[b])
+
+    def neighbours(self) -> dict[str, Any]:
+        return self._neighbours
+
+    @cached_property
+    def _neighbours(self) -> dict[str, Any]:
+        return self._pairs(self.order[:-1], self.order[1:])
+
+    def parents(self) -> pl.DataFrame:
+        parent = pl.col("variant_of").cast(pl.String).replace("", None).fill_null(pl.col("method"))
+        table = self.study.method_table.select(method=parent, p_first=pl.Series(self._p_first))
+        table = table.group_by("method").agg(pl.col("p_first").sum().clip(0, 1), n_variants=pl.len())
+        return table.sort(pl.col("p_first").round(9), "method", descending=[True, False])
+
+    def concern(self) -> bool:
+        return not (self._rank_bounds[1][self.estimates.ranks == 1] == 1).all()
+
+    def finding(self) -> str:
+        drawn, estimates = self.drawn, self.estimates
+        units = counted(drawn.count, drawn.resampled[:-1])
+        if self.too_few:
+            return (
+                f"With {units} there are too few for an honest interval: a method needs {FEWEST_UNITS}, or "
+                f"{FEWEST_REPLICATES} replicates of each value. The order may not hold on other datasets."
+            )
+        leaders, could = self._named(estimates.ranks == 1), self.could_be_first() or []
+        share, one = self._p_first[estimates.ranks == 1].sum(), len(leaders) == 1
+        where = " on these datasets alone" if drawn.resampled == "replicates" else ""
+        text = f"{listed(leaders, 3)} {'is' if one else 'are'} first in {_percent(share)} of the draws of the {units}"
+        level = f"At the {100 * estimates.level:g}% level"
+        if not self.concern() and one:
+            verdict = f"{level} it is ahead of every other method"
+        elif not could:
+            verdict = "No method with an interval could be first"
+        elif len(could) == 1:
+            verdict = f"{level} {could[0]} is the only method with an interval that includes first place"
+        else:
+            verdict = f"{level} {len(could):,} of the {len(self.order):,} methods could be first ({listed(could, 4)})"
+        if lacking := self.no_interval():
+            verdict += f", {listed(lacking, 3)} cannot be placed for lack of {drawn.resampled}"
+        apart, pairs = int(self._neighbours["apart"].sum()), counted(len(self.order) - 1, "pair")
+        return (
+            f"{text}{where}. {verdict}, and {apart:,} of {pairs} of neighbours {'is' if apart == 1 else 'are'} apart."
+        )
+
+    def notes(self) -> Iterator[str]:
+        yield from self.drawn.notes
+        if self.too_few:
+            yield f"There are too few {self.drawn.resampled} for any interval, or for the chance of being first."
+        if len(self.study.datasets) > MOST_PAIRED and len(self._orders) > MOST_PAIRED:
+            yield f"The mean tau and its interval come from a random sample of {MOST_PAIRED:,} datasets."
+        if self.drawn.options["draws"] < 1000:
+            yield f"The intervals rest on {self.drawn.options['draws']} draws; more would make their ends steadier."
+
+
+def _percent(share: float) -> str:
+    """Rounding must not turn nearly all into all."""
+    return "over 99%" if 0.99 < share < 1 - 1e-9 else "under 1%" if 0 < share < 0.01 else f"{share:.0%}"

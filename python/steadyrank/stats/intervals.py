@@ -1,0 +1,210 @@
+"""Intervals for scores, their differences and ranks, from the scores of resampled benchmarks."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from steadyrank.arrays import Floats, Ints, Mask, chunks, divide, filled, mean, present
+from steadyrank.stats.small_samples import Allowance, lopsided
+from steadyrank.ties import TOLERANCE
+
+_FEW_METHODS = 40
+"""Up to this many methods a recipe can leave a difference so few values that its spread understates its uncertainty."""
+_PULL = 9.0
+"""How many times the squared pull of the draws is added to their variance; see `Estimates._unshrinking`."""
+
+
+@dataclass(frozen=True)
+class Differences:
+    """Score a minus score b. `low` and `high` hold for all the rivals of one method at once, and may be NaN."""
+
+    difference: Floats
+    low: Floats
+    high: Floats
+    p_ahead: Floats
+
+    @property
+    def apart(self) -> Mask:
+        return np.asarray((self.low > TOLERANCE) | (self.high < -TOLERANCE))
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """The `scores` and `ranks` (methods,) of a benchmark, and the same for its draws as (draws, methods).
+
+    NaN marks a method that a draw lost. `limits` are the lowest and highest score that the recipe can give.
+    """
+
+    scores: Floats
+    ranks: Floats
+    drawn_scores: Floats
+    drawn_ranks: Floats
+    allowance: Allowance
+    level: float
+    limits: tuple[float, float]
+
+    @cached_property
+    def n_draws(self) -> Ints:
+        return np.asarray(present(self.drawn_scores, 0)[0])
+
+    @cached_property
+    def has_interval(self) -> Mask:
+        return np.asarray(~np.isnan(self.allowance.df) & (self.n_draws > 1))
+
+    @cached_property
+    def _centre(self) -> Floats:
+        return np.asarray(mean(self.drawn_scores, 0)[0])
+
+    @cached_property
+    def _errors(self) -> Floats:
+        """(methods, draws), 0 where the method is lost."""
+        return np.ascontiguousarray(filled(self.drawn_scores - self._centre).T)
+
+    @cached_property
+    def _variance(self) -> Floats:
+        return divide(np.vecdot(self._errors, self._errors), self.n_draws)
+
+    @cached_property
+    def _unshrinking(self) -> float:
+        """The factor that undoes a rescaling of the noise.
+
+        A recipe that stretches the methods between their extremes shrinks every draw, whose extremes lie further
+        apart. It shows as a pull of the draws' mean away from the scores; without one the factor is 1.
+        """
+        pull, variance = (x[self.has_interval].sum() for x in ((self._centre - self.scores) ** 2, self._variance))
+        return float(np.sqrt(1 + _PULL * pull / variance)) if variance > TOLERANCE**2 else 1.0
+
+    def _reach(self, comparisons: int) -> Floats:
+        return np.where(self.has_interval, self.allowance.reach(self.level, comparisons), np.nan)
+
+    @cached_property
+    def _joint_reach(self) -> Floats:
+        return self._reach(len(self.scores) - 1)
+
+    def score_bounds(self) -> tuple[Floats, Floats]:
+        """An interval for each score by itself."""
+        sd = np.sqrt(self._variance)
+        third = divide(np.vecdot(self._errors * self._errors, self._errors), self.n_draws)
+        below, above = lopsided(self._reach(1), divide(third, sd**3, if_zero=0.0))
+        low = np.minimum(self.scores, self._centre) - below * sd * self._unshrinking
+        high = np.maximum(self.scores, self._centre) + above * sd * self._unshrinking
+        return _within(low, high, self.scores, *self.limits)
+
+    def p_first(self) -> Floats:
+        """The share of the draws that each method wins; those that tie for first share the draw."""
+        first = self.drawn_ranks == 1
+        return np.asarray(divide(1.0, first.sum(axis=1), if_zero=0.0) @ first / len(first))
+
+    def rank_bounds(self) -> tuple[Floats, Floats]:
+        """From 1 + the rivals that are surely ahead, to all but those surely behind (Mogstad and others 2024)."""
+        n = len(self.scores)
+        ahead, behind = np.zeros(n), np.zeros(n)
+        for rows in chunks(n, n, budget=1 << 18):
+            later = slice(rows.start, n)
+            low, high = self._bounds(rows, later, crossed=True)
+            wins, losses = low > TOLERANCE, high < -TOLERANCE
+            behind[rows] += wins.sum(axis=1)
+            ahead[rows] += losses.sum(axis=1)
+            ahead[rows.stop :] += wins[:, len(wins) :].sum(axis=0)
+            behind[rows.stop :] += losses[:, len(wins) :].sum(axis=0)
+        bounds = np.minimum(1 + ahead, self.ranks), np.maximum(n - behind, self.ranks)
+        return np.where(self.has_interval, bounds[0], np.nan), np.where(self.has_interval, bounds[1], np.nan)
+
+    def against(self, method: int) -> Differences:
+        """One method minus every method, itself included. Each field is (methods,)."""
+        rivals = np.arange(len(self.scores))
+        return self.between(np.full_like(rivals, method), rivals)
+
+    def between(self, a: Ints, b: Ints) -> Differences:
+        """The methods at `a` minus those at `b`, pair by pair, over the draws that rank both."""
+        low, high, p_ahead = np.empty((3, len(a)))
+        for part in chunks(len(a), len(self.drawn_scores), budget=1 << 16):
+            low[part], high[part] = self._bounds(a[part], b[part], crossed=False)
+            p_ahead[part] = self._p_ahead(a[part], b[part])
+        difference, span = self.scores[a] - self.scores[b], self.limits[1] - self.limits[0]
+        return Differences(difference, *_within(low, high, difference, -span, span), p_ahead + 0 * low)
+
+    @cached_property
+    def _places(self) -> Floats:
+        return np.ascontiguousarray(self.drawn_ranks.T, dtype=np.float32)
+
+    def _p_ahead(self, a: Ints, b: Ints) -> Floats:
+        """A tie counts as half."""
+        first, second = self._places[a], self._places[b]
+        ahead, level = (np.count_nonzero(x, axis=-1) for x in (first < second, first <= second))
+        both = len(self.drawn_ranks) if self._seen is None else np.count_nonzero(first + second > 0, axis=-1)
+        return divide((ahead + level) / 2, both)
+
+    @cached_property
+    def _seen(self) -> Floats | None:
+        """(methods, draws) of 0 and 1, if any draw lost a method."""
+        lost = self.n_draws.min() < len(self.drawn_scores)
+        return np.ascontiguousarray(~np.isnan(self.drawn_scores.T), dtype=float) if lost else None
+
+    def _spread(self, a: Ints | slice, b: Ints | slice, crossed: bool) -> Floats:
+        def dot(x: Floats, y: Floats) -> Floats:
+            return np.asarray(x @ y.T if crossed else np.vecdot(x, y))
+
+        x, y = self._errors[a], self._errors[b]
+        if self._seen is None:
+            own = self._variance[a]
+            variance = (own[:, None] if crossed else own) + self._variance[b] - dot(x, y) * (2 / x.shape[1])
+        else:
+            u, v = self._seen[a], self._seen[b]
+            variance = divide(dot(x * x, v) + dot(u, y * y) - 2 * dot(x, y), dot(u, v))
+        return np.sqrt(np.maximum(variance, 0))
+
+    def _bounds(self, a: Ints | slice, b: Ints | slice, crossed: bool) -> tuple[Floats, Floats]:
+        """For `a` against `b` pair by pair, or each against each if `crossed`."""
+        error = self._spread(a, b, crossed) * self._unshrinking
+        everyone = np.arange(len(self.scores))
+        a, b = everyone[a][:, None] if crossed else everyone[a], everyone[b]
+        difference, drawn = self.scores[a] - self.scores[b], self._centre[a] - self._centre[b]
+        if len(everyone) <= _FEW_METHODS:
+            error = np.maximum(error, self._implied_error[a, b])
+        margin = error * np.maximum(self._joint_reach[a], self._joint_reach[b])
+        return np.minimum(difference, drawn) - margin, np.maximum(difference, drawn) + margin
+
+    @cached_property
+    def _implied_error(self) -> Floats:
+        """(methods, methods): the standard error at which a normal difference would change sign as often."""
+        from scipy.special import ndtri
+
+        everyone = np.arange(len(self.scores))
+        difference = self.scores[:, None] - self.scores
+        z = ndtri(self._p_ahead(everyone[:, None], everyone)) * np.sign(difference + (difference == 0))
+        return np.asarray(np.abs(difference) / np.maximum(z, 1))
+
+
+def _within(low: Floats, high: Floats, value: Floats, least: float, most: float) -> tuple[Floats, Floats]:
+    """A placed method can lie beyond the scale, and then has no limit on that side."""
+    least_, most_ = (
+        np.where(value < least - TOLERANCE, -np.inf, least),
+        np.where(value > most + TOLERANCE, np.inf, most),
+    )
+    return np.minimum(np.maximum(low, least_), value), np.maximum(np.minimum(high, most_), value)
+
+
+def mean_of_pairs(matrix: Floats, clusters: Ints, level: float, fewest: int) -> tuple[float, float, float]:
+    """The mean off the diagonal of a symmetric matrix on [-1, 1], and its interval if there are `fewest` clusters.
+
+    The interval is the jackknife's for the pairs between clusters, so no row meets a copy of itself, and it is
+    stretched to the mean of all pairs.
+    """
+    defined = (matrix == matrix) & ~np.eye(len(matrix), dtype=bool)
+    overall = float(divide(matrix.sum(where=defined), defined.sum()))
+    defined &= clusters[:, None] != clusters
+    sums, counts = (np.bincount(clusters, x) for x in (matrix.sum(axis=1, where=defined), defined.sum(axis=1)))
+    sums, counts = sums[counts > 0], counts[counts > 0]
+    n = len(counts)
+    if n < fewest or 2 * counts.max() == counts.sum():
+        return overall, np.nan, np.nan
+    across = sums.sum() / counts.sum()
+    without = (sums.sum() - 2 * sums) / (counts.sum() - 2 * counts)
+    influence = (without.mean() - without) * (n - 1) / n
+    error = np.sqrt(influence @ influence)
+    reach = Allowance.of_weights(counts[:, None], np.zeros(n, dtype=int)).reach(level)
+    below, above = lopsided(reach, divide((influence**3).sum(), error**3, if_zero=0.0))
+    low, high = min(across, overall) - below[0] * error, max(across, overall) + above[0] * error
+    return overall, max(low, -1.0), min(high, 1.0)

@@ -1,0 +1,56 @@
+"""How far an interval must reach when its standard error comes from few, or unequally weighted, units."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from steadyrank.arrays import Floats, Ints, divide
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """A resampled variance falls short by the factor `inflation`, and has `df` degrees of freedom. NaN: too few."""
+
+    inflation: Floats
+    df: Floats
+
+    @classmethod
+    def of_counts(cls, n: Floats) -> "Allowance":
+        """For the mean of `n` units of equal weight."""
+        return cls(divide(n, n - 1), n - 1)
+
+    @classmethod
+    def of_weights(cls, weights: Floats, strata: Ints) -> "Allowance":
+        """For weighted means of units that are resampled within sorted `strata`. (units, means) -> (means,).
+
+        The first two moments of the resampled variance are matched to a chi-square's (Satterthwaite), for units with
+        independent errors of one size. Equal weights give n / (n - 1) and n - 1.
+        """
+        starts = np.flatnonzero(np.diff(strata, prepend=-1))
+        totals = np.add.reduceat(weights, starts)
+        w = divide(weights, totals[strata], if_zero=0.0)
+        square = w * w
+        s2, s3, s4, s5 = (np.add.reduceat(x, starts) for x in (square, square * w, square**2, square**2 * w))
+        expected = (totals**2 * (s2 - 2 * s3 + s2**2)).sum(axis=0)
+        scatter = (totals**4 * (s4 + 4 * s2 * s4 - 4 * s5 + s2**4 - 4 * s2**2 * s3 + 2 * s3**2)).sum(axis=0)
+        true = (totals**2 * s2).sum(axis=0)
+        expected = np.where(expected > 1e-6 * true, expected, np.nan)
+        return cls(divide(true, expected), np.maximum(divide(expected**2, scatter), 1))
+
+    def reach(self, level: float, comparisons: int = 1) -> Floats:
+        """The half-width, in resampled standard errors, of `comparisons` intervals that all hold at `level` (Sidak)."""
+        from scipy.special import stdtrit
+
+        df, at = np.unique(self.df.round(6), return_inverse=True)
+        tail = -np.expm1(np.log(level) / max(comparisons, 1)) / 2
+        return np.asarray(-stdtrit(df, tail)[at] * np.sqrt(self.inflation))
+
+
+def lopsided(reach: Floats, skewness: Floats) -> tuple[Floats, Floats]:
+    """The reach below and above an estimate whose draws have this skewness.
+
+    The side of the long tail gains the first Edgeworth term of a studentized mean. The other side gives up nothing,
+    because a few units often hide a tail.
+    """
+    extra = skewness * (2 * np.minimum(reach, 3) ** 2 + 1) / 6
+    return reach - np.minimum(extra, 0), reach + np.maximum(extra, 0)
