@@ -115,7 +115,7 @@ def audit(
             skipped.append((name, str(error)))
     reports |= extra
     contents = {
-        "findings": findings(study, reports, groups),
+        "findings": findings(reports, groups),
         "skipped": {"name": [name for name, _ in skipped], "reason": [reason for _, reason in skipped]},
         "group_rankings": _group_rankings(groups),
     }

@@ -41,6 +41,15 @@ class Settings(TypedDict, total=False):
     datasets: Any
     metrics: Any
     columns: Any
+    where: Any
+    ignore: Any
+    keep: Any
+    rename: Any
+    markers: Any
+    sheet: Any
+    separator: Any
+    decimal: Any
+    encoding: Any
 
 
 _CARD_FIELDS = {"bounds": "bounds", "baselines": "baseline", "targets": "target", "groups": "group"}

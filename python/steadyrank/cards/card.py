@@ -114,6 +114,8 @@ class Card:
             low, high = self.bounds
         except (TypeError, ValueError):
             raise SteadyrankError(f"The card of {self.id} needs two bounds, not {self.bounds!r}.") from None
+        if low == math.inf or high == -math.inf:
+            raise SteadyrankError(f"The card of {self.id} has its bounds the wrong way round.")
         return self._number("bounds", low), self._number("bounds", high)
 
     def _fault(self) -> str | None:
@@ -122,7 +124,7 @@ class Card:
         best = high if self.polarity == HIGHER else low
         faults = {
             "has a lower bound that is not below its upper bound": low >= high,
-            "needs true or false for cost and percent": not {self.cost, self.percent} <= {True, False},
+            "needs true or false for cost and percent": any(x not in (True, False) for x in (self.cost, self.percent)),
             "has polarity target_value and needs a target": self.polarity == TARGET and self.target is None,
             "has a target, so its polarity must be target_value": self.polarity != TARGET and self.target is not None,
             "has a target outside its bounds": self.target is not None and not low <= self.target <= high,

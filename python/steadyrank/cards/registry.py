@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-from steadyrank.cards.card import HIGHER, Card
+from steadyrank.cards.card import HIGHER, LOWER, Card
 from steadyrank.errors import SteadyrankError, spell
 from steadyrank.words import counted, listed
 
@@ -18,13 +18,24 @@ _UNIT = re.compile(
     r"|[kmgt]i?b|(?:kilo|mega|giga)?bytes|[bkmg]|db|[cm]m|px|pixels|voxels|bits|nats|k?wh|k?j)\s*[)\]]$|\s*%$"
 )
 _SEPARATOR = re.compile(r"(?<=\w)[\s_\-./:]+(?=\w)")
+_ARROW = re.compile(r"\s*[(\[]?([↑↓])[)\]]?")
 _CUTOFF = re.compile(r"(?:@|at)(?:k|[\d.]+)$")
 
 
 @lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
-    """A metric's name without its case, its separators and a unit in brackets."""
-    return _SEPARATOR.sub("", _UNIT.sub("", unicodedata.normalize("NFKC", name).strip().casefold()))
+    """A metric's name without its case, its separators, an arrow and a unit in brackets."""
+    return _SEPARATOR.sub("", _UNIT.sub("", _ARROW.sub("", unicodedata.normalize("NFKC", name)).strip().casefold()))
+
+
+def matches(name: str, metric: str) -> bool:
+    """Whether a name spells this metric; ``ndcg@k`` spells it at every cutoff."""
+    return name_key(name) in (name_key(metric), _CUTOFF.sub("@k", name_key(metric)))
+
+
+def arrow_of(metric: str) -> str | None:
+    """The direction that an arrow in the name states."""
+    return {"↑": HIGHER, "↓": LOWER}.get("".join(_ARROW.findall(metric)))
 
 
 @cache

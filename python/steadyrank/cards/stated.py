@@ -1,17 +1,20 @@
 """What the user states about the metrics, laid over the built-in cards."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from typing import Any, TypeAlias
 
 from steadyrank.cards.card import Card, parse_polarity
-from steadyrank.cards.registry import card_for, name_key, unknown_directions
+from steadyrank.cards.registry import arrow_of, card_for, matches, unknown_directions
 from steadyrank.errors import SteadyrankError
 from steadyrank.words import counted, listed
 from steadyrank.yaml_files import read_yaml
 
+_NEAR_MISS = "near miss"
+_DIGITS = re.compile(r"\d+")
 Polarity: TypeAlias = str | Sequence[str] | Mapping[str, str] | None
 CardSource: TypeAlias = "str | PathLike[str] | Card | PerMetric | Mapping[str, Any] | Sequence[CardSource] | None"
 
@@ -50,8 +53,12 @@ def named(name: str, metrics: Sequence[str]) -> list[str]:
     """The metrics that `name` stands for: itself, else those spelled alike, else those that share its card."""
     if name in metrics:
         return [name]
-    key, card = name_key(name), card_for(name)
-    return [m for m in metrics if name_key(m) == key] or [m for m in metrics if card and card_for(m) is card]
+    if alike := [metric for metric in metrics if matches(name, metric)]:
+        return alike
+    card = card_for(name)
+    # Names with numbers in them, such as top1 and top5, share a card and are not one metric.
+    digits = _DIGITS.findall(name)
+    return [m for m in metrics if card and card_for(m) is card and (name == card.id or _DIGITS.findall(m) == digits)]
 
 
 def resolve(
@@ -65,17 +72,21 @@ def resolve(
 ) -> tuple[tuple[Card, ...], set[str], list[str]]:
     """The card of each metric, the metrics whose direction was stated, and notes.
 
-    From weakest to strongest: the built-in cards (or those `held` already), the directions `recorded` in the table,
-    `cards`, and `polarity`.
+    From weakest to strongest: the built-in cards (or those `held` already), an arrow in the name, the
+    directions `recorded` in the table, `cards`, and `polarity`.
     """
     base = dict(zip(metrics, held or map(card_for, metrics), strict=True))
     layers: dict[str, list[Card | dict[str, Any]]] = {metric: [] for metric in metrics}
-    for metric, word in (recorded or {}).items():
+    arrows = {} if held else {metric: way for metric in metrics if (way := arrow_of(metric))}
+    for metric, word in {**arrows, **(recorded or {})}.items():
         layers[metric].append({"polarity": word})
     stated = [cards] if isinstance(polarity, str) else [cards, PerMetric("polarity", polarity)]
-    for metric, layer in _layers(stated, metrics, ordered):
-        layers[metric].append(layer)
     notes: list[str] = []
+    for metric, layer in _layers(stated, metrics, ordered):
+        if isinstance(layer, dict) and _NEAR_MISS in layer:
+            notes.append(f"The card of {layer[_NEAR_MISS]} matches no metric, and is not used for {metric}.")
+        else:
+            layers[metric].append(layer)
     default = polarity if isinstance(polarity, str) else None
     found = {metric: _combine(metric, base[metric], layers[metric], default, notes) for metric in metrics}
     if unknown := [metric for metric, card in found.items() if card is None]:
@@ -154,8 +165,18 @@ def _card_layers(name: str, card: Any, metrics: Sequence[str]) -> Iterator[tuple
     spellings = [name, *([aliases] if isinstance(aliases, str) else map(str, aliases))]
     if isinstance(layer, Card) and name != layer.id:
         spellings = [name]
-    for metric in dict.fromkeys(metric for spelling in spellings for metric in named(spelling, metrics)):
+    found = dict.fromkeys(metric for spelling in spellings for metric in named(spelling, metrics))
+    # A file of cards may serve many benchmarks, so a card for another metric is no fault; a near miss is.
+    if not found and isinstance(layer, dict) and (near := [m for m in metrics if _misspelt(name, m)]):
+        yield near[0], {_NEAR_MISS: name}
+    for metric in found:
         yield metric, layer
+
+
+def _misspelt(name: str, metric: str) -> bool:
+    from difflib import SequenceMatcher
+
+    return SequenceMatcher(None, name.casefold(), metric.casefold()).ratio() > 0.8
 
 
 def _field_layers(

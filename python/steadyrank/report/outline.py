@@ -74,6 +74,10 @@ def _audit(audit: Report, most: int | None) -> Iterator[Line | Grid]:
     yield from (Line("note", note) for note in audit.notes if not any(note in found for found in audit.findings))
     yield Line("heading", "Findings")
     yield from (Line("item", finding) for finding in audit.findings)
+    others = [report for name, report in audit.reports.items() if name != "run"]
+    if others := [report for report in others if not any(report.finding in found for found in audit.findings)]:
+        yield Line("heading", "Each check")
+        yield from (Line("item", f"{report.name}: {report.finding}") for report in others)
     if len(audit.skipped):
         yield Line("heading", "Skipped")
         for reason, names in audit.skipped.group_by("reason", maintain_order=True).agg("name").rows():

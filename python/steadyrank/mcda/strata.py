@@ -1,0 +1,100 @@
+"""A ranking for each kind of dataset, and the agreement between them."""
+
+from typing import Unpack
+
+import numpy as np
+import polars as pl
+
+from steadyrank import evidence
+from steadyrank.arrays import Floats, highest, lowest
+from steadyrank.benchmark.labels import in_order
+from steadyrank.cards import Polarity
+from steadyrank.errors import SteadyrankError, spell
+from steadyrank.mcda.agreement import LOW_AGREEMENT
+from steadyrank.mcda.comparison import compared
+from steadyrank.settings import Scores, Settings
+from steadyrank.study import Study
+from steadyrank.tables import Report, grid
+from steadyrank.words import counted, listed, ordinal
+
+MOST_STRATA = 200
+
+
+def strata_agreement(
+    scores: Scores, polarity: Polarity = None, *, by: str | None = None, **settings: Unpack[Settings]
+) -> Report:
+    """Rank each stratum of the datasets by itself, and compare the rankings by tau-b. `rank(by=)` gives the same.
+
+    Parameters
+    ----------
+    by
+        The column of the datasets table whose values are the strata.
+    """
+    study = Study.of(scores, polarity, **settings)
+    parts, dropped = _strata(study, by)
+    names = list(parts)
+    ranks, points, coverage = (
+        np.array([part.on_axis_of(study, take(part)) for part in parts.values()])
+        for take in (lambda s: s.outcome.ranks[0], lambda s: s.outcome.scores[0], evidence.share_of_cells)
+    )
+    contents = compared(names, study.methods, ranks, "stratum")
+    numbers = {"rank": ranks, "score": points, "coverage": np.nan_to_num(coverage)}
+    ranking = pl.DataFrame({**grid(stratum=names, method=study.methods), **{k: x.ravel() for k, x in numbers.items()}})
+    first = [listed(np.array(study.methods, object)[row == 1]) for row in ranks]
+    wide = {
+        f"rank_{name}": pl.Series(row, nan_to_null=True).cast(pl.Int64) for name, row in zip(names, ranks, strict=True)
+    }
+    contents |= {
+        "finding": _finding(study, names, ranks, first, contents["mean_tau"]),
+        "concern": not contents["top_is_unanimous"] or contents["mean_tau"] < LOW_AGREEMENT,
+        "by": by,
+        "ranking": ranking.sort(pl.col("stratum").cast(pl.Enum(names)), "rank", maintain_order=True),
+        "side_by_side": pl.DataFrame({"method": study.methods, **wide}).sort(
+            pl.mean_horizontal(pl.exclude("method")), nulls_last=True, maintain_order=True
+        ),
+        "strata": {"stratum": names, "n_datasets": [len(part.datasets) for part in parts.values()], "first": first},
+    }
+    notes = [*study.source.notes]
+    if any(len(part.methods) < len(study.methods) for part in parts.values()):
+        notes.append("Some methods have no value in some strata, so a rank there is among fewer methods.")
+    return Report("strata_agreement", study, contents, options={"by": by}, notes=notes, dropped=dropped)
+
+
+def _strata(study: Study, by: str | None) -> tuple[dict[str, Study], list[tuple[str, str]]]:
+    table = study.source.dataset_table
+    if not isinstance(by, str) or by not in table:
+        there = (
+            f"It has {listed(table.columns[1:], 20)}." if table.width > 1 else f"Give one with {spell(datasets=...)}."
+        )
+        raise SteadyrankError(f"{spell(by=...)} takes a column of the datasets table; not {by!r}. {there}")
+    values = table[by].cast(pl.String).replace("", None)
+    names = in_order(values.drop_nulls().unique())
+    if not 2 <= len(names) <= MOST_STRATA:
+        raise SteadyrankError(f"{by} has {counted(len(names), 'value')}; strata need from 2 to {MOST_STRATA}.")
+    dropped = [(dataset, f"it has no {by}") for dataset in table["dataset"].filter(values.is_null())]
+    parts, failures = {}, []
+    for name in names:
+        try:
+            members = values.eq_missing(name).to_numpy()
+            part = Study(study.source.take(datasets=members), study.recipe.but(variants="separate"))
+            part.outcome  # noqa: B018
+            parts[name] = part
+        except SteadyrankError as error:
+            # The first sentence is the cause; the remedy that follows is worded for one front end.
+            failures.append((name, str(error).split(". ")[0].removesuffix(".")))
+    if len(parts) < 2:
+        raise SteadyrankError(f"Fewer than two strata of {by} can be ranked. {failures[0][0]}: {failures[0][1]}.")
+    return parts, [*dropped, *failures]
+
+
+def _finding(study: Study, names: list[str], ranks: Floats, first: list[str], tau: float) -> str:
+    agreement = "cannot be compared" if np.isnan(tau) else f"agree at {'a mean ' * (len(names) > 2)}tau of {tau:.2f}"
+    leaders = listed((f"{who} on {name}" for who, name in zip(first, names, strict=True)), 4)
+    top = f"{first[0]} is first in each" if len(set(first)) == 1 else f"first is {leaders}"
+    spans = (highest(ranks, 0) - lowest(ranks, 0))[0]
+    moves = [
+        f"{study.methods[m]} is {ordinal(int(np.nanmin(ranks[:, m])))} on {names[np.nanargmin(ranks[:, m])]} and "
+        f"{ordinal(int(np.nanmax(ranks[:, m])))} on {names[np.nanargmax(ranks[:, m])]}"
+        for m in np.flatnonzero((spans == highest(spans)) & (spans > 1))
+    ]
+    return f"The {len(names)} strata {agreement}; {top}." + (f" The largest move: {listed(moves, 3)}." if moves else "")
