@@ -1,0 +1,135 @@
+"""An axis of names: which are shown, in what order, and how much room they take."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TypeAlias
+
+import polars as pl
+
+from steadyrank.errors import SteadyrankError, spell
+from steadyrank.options import whole
+from steadyrank.plot.lettering import shortened
+from steadyrank.plot.theme import LABEL_SIZE, SMALL_SIZE
+from steadyrank.tables import Report
+from steadyrank.words import listed
+
+Highlight: TypeAlias = str | Sequence[str] | None
+ALL_METHODS, LEADERS = 50, 30
+"""Up to 50 methods are all shown; of more, the first 30."""
+ALL_NAMES, SOME_NAMES = 110, 50
+"""The same for datasets and other names."""
+MOST_ROWS = 150
+"""What fits in plotnine's largest figure."""
+_PAGE, _TIGHTEST = 8.0, 0.115
+
+
+@dataclass(frozen=True)
+class Axis:
+    """The values of `column` at the positions 1, 2, ..., from the top or the left.
+
+    `pitch` is the room for each in inches, which shrinks when there are many. `note` says what was left out.
+    """
+
+    column: str
+    names: Sequence[str]
+    highlighted: Sequence[str] = ()
+    note: str = ""
+    pitch: float = 0.22
+    texts: Sequence[str] | None = None
+    """What to write for each name, if not the name."""
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return shortened(self.names) if self.texts is None else list(self.texts)
+
+    @property
+    def step(self) -> float:
+        """The inches from one name to the next."""
+        return max(_TIGHTEST, min(self.pitch, _PAGE / len(self)))
+
+    @property
+    def inches(self) -> float:
+        return self.step * len(self)
+
+    @property
+    def font_size(self) -> float:
+        return LABEL_SIZE if self.step >= 0.14 else SMALL_SIZE
+
+    def but(self, column: str | None = None, pitch: float | None = None) -> "Axis":
+        """The same names for another column, or with other room."""
+        return replace(self, column=column or self.column, pitch=pitch or self.pitch)
+
+    def position(self, column: str | None = None) -> pl.Expr:
+        """The position of each name in a column; null for one that is not shown."""
+        positions = list(range(1, len(self) + 1))
+        return pl.col(column or self.column).replace_strict(
+            list(self.names), positions, default=None, return_dtype=pl.Int64
+        )
+
+
+def placed(table: pl.DataFrame, **axes: Axis) -> pl.DataFrame:
+    """The rows that the axes show, with a column of positions for each: ``placed(table, y=rows)``.
+
+    An axis of methods also adds the column `highlighted`.
+    """
+    for name, axis in axes.items():
+        table = table.filter(pl.col(axis.column).is_in(list(axis.names))).with_columns(axis.position().alias(name))
+        if axis.column == "method":
+            table = table.with_columns(highlighted=pl.col("method").is_in(list(axis.highlighted)))
+    return table.sort(*axes, maintain_order=True)
+
+
+def highlighted(report: Report, highlight: Highlight) -> list[str]:
+    """The methods that `highlight` names, which must be the benchmark's."""
+    given = [] if highlight is None else highlight
+    names = (
+        [str(name) for name in given] if isinstance(given, Iterable) and not isinstance(given, str) else [str(given)]
+    )
+    known = dict.fromkeys((*report.study.source.methods, *report.study.benchmark.methods))
+    if unknown := [name for name in names if name not in known]:
+        raise SteadyrankError(
+            f"{spell(highlight=...)} names {listed(unknown)}, but the methods are {listed(known, 20)}."
+        )
+    return list(dict.fromkeys(names))
+
+
+def method_axis(
+    report: Report, best_first: Iterable[str], highlight: Highlight = None, top: int | None = None, all_up_to: int = 0
+) -> Axis:
+    """All the methods if they are few, else the leaders and those highlighted. `top` is the user's own number."""
+    order, wanted = list(dict.fromkeys(best_first)), highlighted(report, highlight)
+    if not order:
+        raise SteadyrankError("There is no method to draw.")
+    limit = all_up_to or ALL_METHODS
+    count = (
+        whole("top", top, 1, MOST_ROWS) if top is not None else limit if len(order) <= limit else min(limit, LEADERS)
+    )
+    extra = [name for name in order[count:] if name in wanted][: MOST_ROWS - count]
+    names, notes = order[:count] + extra, []
+    if len(names) < len(order):
+        notes.append(f"The first {count} of {len(order):,} methods are shown{', and those highlighted' * bool(extra)}.")
+    if absent := [name for name in wanted if name not in order]:
+        notes.append(f"Not in this figure: {listed(shortened(absent))}.")
+    return Axis("method", names, [name for name in wanted if name in names], " ".join(notes))
+
+
+def first_of(column: str, names: Iterable[str], which: str, all_up_to: int = ALL_NAMES) -> Axis:
+    """All the names if they fit, else the first. `which` ends the note: "datasets with the lowest tau"."""
+    order = list(dict.fromkeys(names))
+    if len(order) <= all_up_to:
+        return Axis(column, order)
+    count = min(all_up_to, SOME_NAMES)
+    return Axis(column, order[:count], note=f"Shown are the {count} {which}, of {len(order):,}.")
+
+
+def spread_over(column: str, names: Iterable[str], what: str) -> Axis:
+    """All the names if they fit, else some at even steps from the first to the last."""
+    order = list(dict.fromkeys(names))
+    if len(order) <= ALL_NAMES:
+        return Axis(column, order)
+    some = [order[round(at * (len(order) - 1) / (SOME_NAMES - 1))] for at in range(SOME_NAMES)]
+    return Axis(column, some, note=f"Shown are {SOME_NAMES} of {len(order):,} {what}, at even steps through the order.")

@@ -1,0 +1,116 @@
+"""Layers and scales that several figures share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import plotnine as p9
+import polars as pl
+
+from steadyrank.plot.theme import DIVERGING, INK, PALE, SEQUENTIAL, SMALL_SIZE
+
+MOST_NUMBERED = 400
+"""In a larger grid the cells are too small, and too slow, to carry numbers."""
+MARKS = {
+    "failed": "x",
+    "partly failed": "+",
+    "not run": "_",
+    "fitted": "o",
+    "partly fitted": "^",
+    "partly measured": "v",
+    "undefined": ".",
+}
+"""The sign for each kind of cell that holds something other than a measurement."""
+NO_GRID = p9.theme(panel_grid_major_x=p9.element_blank(), panel_grid_major_y=p9.element_blank())
+
+
+def colour_bar(**more: Any) -> p9.guide_colorbar:
+    """A slim legend for a continuous fill."""
+    size = p9.theme(legend_key_width=8, legend_key_height=60)
+    return p9.guide_colorbar(display="raster", nbin=64, theme=size, order=1, **more)
+
+
+def diverging_fill(name: str, limit: float = 1.0, *, good: int = 1) -> list[Any]:
+    """A fill from -`limit` to `limit`, white at zero, with blue on the side whose sign is `good` and on top."""
+    breaks = [-limit, -limit / 2, 0, limit / 2, limit]
+    scale = p9.scale_fill_gradientn(
+        DIVERGING[::good], name=name, limits=(-limit, limit), breaks=breaks, labels=signed(breaks), na_value=PALE
+    )
+    return [scale, p9.guides(fill=colour_bar(reverse=good < 0))]
+
+
+def sequential_fill(name: str, limits: tuple[float, float] = (0, 1), **more: Any) -> list[Any]:
+    """A fill from white to dark blue."""
+    scale = p9.scale_fill_gradientn(SEQUENTIAL, name=name, limits=limits, na_value=PALE, **more)
+    return [scale, p9.guides(fill=colour_bar())]
+
+
+def signed(numbers: Sequence[float]) -> list[str]:
+    """Numbers with their sign, for a scale that is centred on zero."""
+    return [f"{x:+g}".replace("-", "−") if x else "0" for x in numbers]
+
+
+def decimals(column: str, places: int = 2) -> pl.Expr:
+    """A column as text with a fixed number of decimals."""
+    return pl.col(column).map_elements(lambda x: f"{x:z.{places}f}".replace("-", "−"), return_dtype=pl.String)
+
+
+def cells(data: pl.DataFrame, fill: str, text: pl.Expr | None = None, dark: pl.Expr | None = None) -> list[Any]:
+    """A heatmap of the plot's `data` at `x` and `y`. If it is small, cells carry `text`, in white where `dark`."""
+    if len(data) > 2500:
+        return [p9.geom_raster(p9.aes(fill=fill), interpolation="nearest"), NO_GRID]
+    parts: list[Any] = [p9.geom_tile(p9.aes(fill=fill), width=1, height=1, color="white", size=0.3), NO_GRID]
+    if text is not None and len(data) <= MOST_NUMBERED:
+        numbers = data.with_columns(text=text, dark=pl.lit(False) if dark is None else dark).drop_nulls("text")
+        for (is_dark,), part in numbers.group_by("dark", maintain_order=True):
+            parts.append(p9.geom_text(p9.aes(label="text"), part, size=SMALL_SIZE, color="white" if is_dark else INK))
+    return parts
+
+
+def marks(data: pl.DataFrame, size: float = 2.0, corner: tuple[float, float] = (0.32, -0.27)) -> list[Any]:
+    """The sign for each `mark` of `data`: in the middle of a cell, or in its `corner` if it holds for a part."""
+    marked = data.filter(pl.col("mark").is_not_null())
+    if marked.is_empty():
+        return []
+    partly = pl.col("mark").str.starts_with("partly")
+    marked = marked.with_columns(x=pl.col("x") + partly * corner[0], y=pl.col("y") + partly * corner[1])
+    kinds = kinds_of_mark(data)
+    parts: list[Any] = [
+        p9.geom_point(
+            p9.aes(shape="mark"), part, size=size * (0.55 if small else 1), stroke=0.45, color=INK, fill="white"
+        )
+        for (small,), part in marked.group_by(partly, maintain_order=True)
+    ]
+    scale = p9.scale_shape_manual([MARKS[kind] for kind in kinds], limits=kinds, name="Cell")
+    return [*parts, scale, p9.guides(shape=p9.guide_legend(order=2, override_aes={"size": 2}))]
+
+
+def kinds_of_mark(data: pl.DataFrame) -> list[str]:
+    """The marks that occur, as the legend lists them."""
+    found = set(data["mark"].unique())
+    return [kind for kind in MARKS if kind in found]
+
+
+def tau_cells(data: pl.DataFrame, column: str = "tau", name: str = "Kendall's\ntau-b", size: float = 2.0) -> list[Any]:
+    """A heatmap of correlations, with a mark where one is undefined."""
+    undefined = data.with_columns(mark=pl.when(pl.col(column).is_null()).then(pl.lit("undefined")))
+    tiles = cells(data, column, decimals(column), pl.col(column).abs() > 0.75)
+    return [*tiles, *diverging_fill(name), *marks(undefined, size)]
+
+
+def both_ways(pairs: pl.DataFrame) -> pl.DataFrame:
+    """A table of pairs (a, b, ...) with each pair also the other way round."""
+    return pl.concat([pairs, pairs.with_columns(a="b", b="a")])
+
+
+def rank_breaks(last: float) -> list[int]:
+    """Whole-numbered breaks for ranks from 1 to `last`, 1 among them."""
+    step = next(
+        s * 10**power for power in range(9) for s in (1, 2, 5) if last / (s * 10**power) <= (12 if power < 2 else 8)
+    )
+    return sorted({1, *range(step, int(last) + 1, step)})
+
+
+def rank_scale(last: float) -> p9.scale_x_continuous:
+    """A horizontal scale of ranks, with rank 1 on the left."""
+    pad = max(0.5, 0.02 * last)
+    return p9.scale_x_continuous(breaks=rank_breaks(last), limits=(1 - pad, last + pad), expand=(0, 0), minor_breaks=[])

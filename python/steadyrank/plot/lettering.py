@@ -1,0 +1,70 @@
+"""Names and sentences made to fit: measured, shortened and wrapped."""
+
+import os.path
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+
+from steadyrank.plot.theme import LABEL_SIZE, fonts
+
+LONGEST_NAME = 44
+
+
+@lru_cache(maxsize=4096)
+def _advance(character: str) -> float:
+    """The width of a character, in ems."""
+    font = FontProperties(family=fonts(), size=100)
+    framed, frame = (text_to_path.get_text_width_height_descent(s, font, False)[0] for s in (f"|{character}|", "||"))
+    return float(framed - frame) / 100
+
+
+def widest(texts: Iterable[str], size: float = LABEL_SIZE) -> float:
+    """The width in inches of the longest line among these texts."""
+    return max((sum(map(_advance, line)) for text in texts for line in text.split("\n")), default=0.0) * size / 72
+
+
+def wrapped(text: str, width: float, size: float = LABEL_SIZE) -> str:
+    """The text broken at spaces into lines of at most `width` inches."""
+    lines: list[str] = []
+    for word in text.split():
+        if lines and widest([f"{lines[-1]} {word}"], size) <= width:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return "\n".join(lines)
+
+
+def shortened(names: Sequence[str], most: int = LONGEST_NAME) -> list[str]:
+    """Each name on one line of about `most` characters or fewer. Names that differ still differ."""
+    plain = ["".join(" " if unicodedata.category(c) == "Cc" else c for c in name) for name in names]
+    short = [_cut(name, most) for name in plain]
+    for members in _alike(short):
+        shared = len(os.path.commonprefix([plain[at] for at in members]))
+        for at in members:
+            short[at] = _cut(plain[at], most, around=shared)
+    for members in _alike(short):
+        for number, at in enumerate(members, 1):
+            short[at] += f" [{number}]"
+    return short
+
+
+def _cut(name: str, most: int, around: int | None = None) -> str:
+    """Keep both ends of a name, or its start and the part `around` one position."""
+    if len(name) <= most:
+        return name
+    head = most // 2
+    if around is None:
+        return f"{name[:head]}…{name[head + 1 - most :]}"
+    start = max(around - head // 2, head)
+    return f"{name[:head]}…{name[start : start + most - head - 2]}…"
+
+
+def _alike(texts: Sequence[str]) -> list[list[int]]:
+    positions = defaultdict(list)
+    for at, text in enumerate(texts):
+        positions[text].append(at)
+    return [members for members in positions.values() if len(members) > 1]

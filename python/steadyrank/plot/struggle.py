@@ -1,0 +1,67 @@
+"""The heatmap of where each method does better or worse than usual."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import plotnine as p9
+import polars as pl
+
+from steadyrank.cards import Polarity
+from steadyrank.plot.axes import Axis, Highlight, first_of, method_axis, placed
+from steadyrank.plot.canvas import figure
+from steadyrank.plot.concordance import by_group
+from steadyrank.plot.layers import MOST_NUMBERED, cells, diverging_fill, kinds_of_mark, marks
+from steadyrank.plot.sources import report_of
+from steadyrank.settings import Scores
+from steadyrank.tables import Report
+
+
+def dataset_struggle(
+    scores: Scores, polarity: Polarity = None, *, highlight: Highlight = None, top: int | None = None, **options: Any
+) -> p9.ggplot:
+    """Each method's rank on each dataset against its usual rank. Cells that failed or were not run are marked."""
+    report = report_of("dataset_concordance", scores, polarity, options)
+    methods = method_axis(report, report.methods["method"], highlight, top)
+    table = report.deviations.filter(pl.col("method").is_in(methods.names))
+    datasets = _datasets(report, table)
+    numbered = len(methods) * len(datasets) <= MOST_NUMBERED
+    upright = len(datasets) <= max(30, len(methods))
+    x, y = (datasets, methods) if upright else (methods, datasets)
+    x = x.but(pitch=min(0.5, max(0.3, 3 / len(x))))
+    data = placed(table, x=x, y=y).with_columns(mark=_MARK, shown=pl.when(pl.col("status") == "ok").then("deviation"))
+    limit = max(1, math.ceil(data.select(pl.col("shown").abs().max()).item() or 0))
+    rank = pl.when(pl.col("status") == "ok").then(pl.col("rank").cast(pl.String))
+    return figure(
+        data,
+        p9.aes("x", "y"),
+        [
+            *cells(data, "shown", rank, pl.col("shown").abs() > 0.75 * limit),
+            *diverging_fill("Rank minus\nusual rank", limit, good=-1),
+            *marks(data, size=min(2.4, 14 * min(x.step, y.step))),
+        ],
+        title="Where does each method struggle?",
+        subtitle="Red: a worse place than usual among the same rivals. Blue: a better one.",
+        notes=["Methods are in order of mean rank.", "Numbers are ranks on the dataset." * numbered],
+        x=x,
+        y=y,
+        legend=["Rank minus", *kinds_of_mark(data)],
+    )
+
+
+_MARK = (
+    pl.when(pl.col("status") == "failed")
+    .then(pl.lit("failed"))
+    .when(pl.col("status") == "missing")
+    .then(pl.lit("not run"))
+    .when(pl.col("coverage") < 1)
+    .then(pl.lit("partly measured"))
+)
+
+
+def _datasets(report: Report, table: pl.DataFrame) -> Axis:
+    sizes = table.group_by("dataset").agg(size=pl.col("deviation").abs().mean().round(9))
+    largest = sizes.sort(-pl.col("size"), "dataset", nulls_last=True)["dataset"]
+    axis = first_of("dataset", largest, "datasets on which these methods deviate most")
+    order = by_group(report)
+    return replace(axis, names=order.filter(order.is_in(axis.names)).to_list())
