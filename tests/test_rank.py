@@ -207,6 +207,12 @@ def test_a_timeout_is_no_better_than_its_cutoff():
     assert column(sr.rank(benchmark).matrix, "pooled") == pytest.approx({"A": 2000**0.5, "B": 50_000**0.5})
 
 
+@pytest.mark.parametrize("pooling", ["mean", "median", "geometric", "scaled", "rank"])
+def test_a_failure_on_a_scale_that_runs_below_zero_does_not_help(pooling):
+    rows, cards = [[0.2, NONE], [0.3, 0.3], [0.4, 0.4]], {"r": {"polarity": HIGHER, "bounds": [-1, 1]}}
+    assert ranks(one_metric(rows, "r", failed=np.isnan(rows), cards=cards), pooling=pooling) == {"C": 1, "B": 2, "A": 3}
+
+
 def test_a_method_that_only_failed_is_behind_the_worst():
     rows = [[3], [1], [NONE]]
     assert ranks(one_metric(rows, "custom", HIGHER, failed=np.isnan(rows))) == {"A": 1, "B": 2, "C": 3}

@@ -8,6 +8,7 @@ from steadyrank.arrays import Mask
 from steadyrank.errors import SteadyrankError, spell
 from steadyrank.pipeline import Outcome, Refusal
 from steadyrank.pipeline.aggregation import COMET_LIMIT
+from steadyrank.stats.meeting import meeting_groups
 from steadyrank.words import counted, listed
 
 if TYPE_CHECKING:
@@ -66,13 +67,13 @@ def error(study: "Study", outcome: Outcome) -> SteadyrankError:
 
 def _separate(study: "Study", outcome: Outcome) -> SteadyrankError:
     seen, shared, remedy = study.known, "dataset", "Rank each group by itself"
-    groups = whole = components(study, np.any(seen, axis=0))
+    groups = whole = _components(study, np.any(seen, axis=0))
     if len(groups) == 1 and Refusal.DISCONNECTED in outcome.refusals:
         k = outcome.refusals[Refusal.DISCONNECTED][0].argmax()
-        groups, shared = components(study, seen[k]), f"dataset with values of {study.metrics[k]}"
+        groups, shared = _components(study, seen[k]), f"dataset with values of {study.metrics[k]}"
         remedy = f"Leave {study.metrics[k]} out"
     elif len(groups) == 1:
-        groups = whole = components(study, np.any(seen, axis=1))
+        groups = whole = _components(study, np.any(seen, axis=1))
         shared = "metric"
     names = "; ".join(f"({number}) {listed(group)}" for number, group in enumerate(groups[:6], 1))
     message = (
@@ -83,16 +84,10 @@ def _separate(study: "Study", outcome: Outcome) -> SteadyrankError:
     return SeparateGroupsError(message, whole) if len(whole) > 1 else SteadyrankError(message)
 
 
-def components(study: "Study", seen: Mask) -> list[list[str]]:
+def _components(study: "Study", seen: Mask) -> list[list[str]]:
     """The methods that meet, directly or through others, in the blocks of `seen` (blocks, methods)."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    blocks, methods = np.nonzero(seen)
-    size = sum(seen.shape)
-    links = coo_array((np.ones(len(blocks)), (methods, blocks + seen.shape[1])), shape=(size, size))
-    labels = connected_components(links, directed=False)[1]
     groups: dict[int, list[str]] = {}
-    for method in np.unique(methods):
-        groups.setdefault(labels[method], []).append(study.methods[method])
+    codes = meeting_groups(seen)
+    for method in np.flatnonzero(seen.any(axis=0)):
+        groups.setdefault(codes[method], []).append(study.methods[method])
     return list(groups.values())

@@ -8,6 +8,7 @@ import polars as pl
 from steadyrank.arrays import Floats, Mask
 from steadyrank.cards import Polarity
 from steadyrank.errors import SteadyrankError
+from steadyrank.mcda.agreement import LOW_AGREEMENT
 from steadyrank.settings import Scores, Settings
 from steadyrank.stats.kendall import tau_against
 from steadyrank.study import Study
@@ -50,7 +51,7 @@ def quality_and_cost(scores: Scores, polarity: Polarity = None, **settings: Unpa
         finding = f"Without {listed(costs)}, first is {listed(first)}{fallen}.{agreement}"
     contents = {
         "finding": finding,
-        "concern": first != first_with,
+        "concern": first != first_with or tau < LOW_AGREEMENT,
         "first": first,
         "tau": tau,
         "ranking": ranking,

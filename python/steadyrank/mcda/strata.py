@@ -88,13 +88,15 @@ def _strata(study: Study, by: str | None) -> tuple[dict[str, Study], list[tuple[
 
 
 def _finding(study: Study, names: list[str], ranks: Floats, first: list[str], tau: float) -> str:
-    agreement = "cannot be compared" if np.isnan(tau) else f"agree at {'a mean ' * (len(names) > 2)}tau of {tau:.2f}"
-    leaders = listed((f"{who} on {name}" for who, name in zip(first, names, strict=True)), 4)
-    top = f"{first[0]} is first in each" if len(set(first)) == 1 else f"first is {leaders}"
+    agreement = "cannot be compared" if np.isnan(tau) else f"agree at a {'mean ' * (len(names) > 2)}tau of {tau:.2f}"
+    leaders = "; ".join(
+        [f"on {name}, {who}" for who, name in zip(first, names, strict=True)][:4] + ["..."] * (len(names) > 4)
+    )
+    top = f"{first[0]} is first in each" if len(set(first)) == 1 else f"First: {leaders}"
     spans = (highest(ranks, 0) - lowest(ranks, 0))[0]
     moves = [
         f"{study.methods[m]} is {ordinal(int(np.nanmin(ranks[:, m])))} on {names[np.nanargmin(ranks[:, m])]} and "
         f"{ordinal(int(np.nanmax(ranks[:, m])))} on {names[np.nanargmax(ranks[:, m])]}"
         for m in np.flatnonzero((spans == highest(spans)) & (spans > 1))
     ]
-    return f"The {len(names)} strata {agreement}; {top}." + (f" The largest move: {listed(moves, 3)}." if moves else "")
+    return f"The {len(names)} strata {agreement}. {top}." + (f" The largest move: {listed(moves, 3)}." if moves else "")

@@ -95,7 +95,8 @@ def _on_scale(rule: str, x: Floats, failed: Mask | None, cube: Cube, at: Index, 
     if rule not in WITHIN_DATASET:
         if failed is not None:
             recorded = None if cube.recorded is None else cube.scales.distances(cube.recorded)[:, at]
-            x = np.where(failed, bad_end(x[..., :anchors], recorded, scales), x)
+            bad = bad_end(x[..., :anchors], recorded, scales)
+            x = np.where(failed, np.maximum(bad, 0) if rule == "geometric" else bad, x)
         return np.log(without_zeros(np.abs(x), anchors)) if rule == "geometric" else x
     good = scales.sign[..., None] * x
     good = snap(good, np.abs(x) + np.abs(filled(scales.target))[..., None])

@@ -85,7 +85,7 @@ def _for_reading(table: pl.DataFrame) -> tuple[list[list[str]], list[bool]]:
     if {"rank_low", "rank_high"} <= set(table.columns):
         span = pl.concat_str("rank_low", "rank_high", separator="–")
         table = table.with_columns(rank_low=span).drop("rank_high").rename({"rank_low": "interval"})
-    rows = [[cell_text(value) for value in row] for row in table.iter_rows()]
+    rows = [list(map(cell_text, row, table.columns)) for row in table.iter_rows()]
     return [table.columns, *rows], [kind.is_numeric() or name == "interval" for name, kind in table.schema.items()]
 
 

@@ -25,14 +25,16 @@ class Grid:
     numeric: list[bool]
 
 
-def cell_text(value: Any) -> str:
-    """A value as it is shown in a table."""
+def cell_text(value: Any, column: str = "") -> str:
+    """A value as it is shown in a table. What rounding has left of a zero is a zero, unless it is a p-value."""
     if value is None:
         return ""
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
-        return f"{value + 0:.3f}" if abs(value) < 1e-12 or 0.001 <= abs(value) < 1e5 else f"{value:.1e}"
+        if abs(value) < 1e-12 and not {"p", "q"} & set(column.split("_")):
+            value = 0.0
+        return f"{value:z.3f}" if value == 0 or 0.001 <= abs(value) < 1e5 else f"{value:.1e}"
     return listed(map(cell_text, value)) if isinstance(value, list) else str(value)
 
 
@@ -40,7 +42,7 @@ def table_blocks(table: pl.DataFrame, name: str, most: int | None = MOST_ROWS) -
     """The first rows of a table, without its empty columns."""
     shown = table.select(column for column in table if column.null_count() < len(table)).head(most or len(table))
     if shown.width:
-        rows = [[cell_text(value) for value in row] for row in shown.iter_rows()]
+        rows = [list(map(cell_text, row, shown.columns)) for row in shown.iter_rows()]
         yield Grid(shown.columns, rows, [kind.is_numeric() for kind in shown.dtypes])
         if len(table) > len(shown):
             yield Line("note", f"{counted(len(table) - len(shown), 'more row')} in {name}.")
