@@ -1,0 +1,82 @@
+all_named <- function(x) !is.null(names(x)) && !anyNA(names(x)) && all(nzchar(names(x))) && !anyDuplicated(names(x))
+
+# An R value as one that reticulate converts to what the engine expects: named vectors become mappings, NA becomes
+# None, and whole numbers become integers.
+to_python <- function(x, name = "...") {
+  if (is.null(x) || is.raw(x) || inherits(x, "python.builtin.object")) return(x)
+  if (is_report(x) || is_scores(x)) return(recall(x) %||% send(x))
+  if (is.data.frame(x) || inherits(x, "ArrowTabular")) return(send_frame(x))
+  if (inherits(x, "steadyrank_recommended")) {
+    return(invoke("bridge.recommended", list(as.list(unclass(x)), as.list(attr(x, "metrics")))))
+  }
+  if (is.list(x) || is.atomic(x)) vector_to_python(x, name) else abort("`", name, "` cannot be a ", class(x)[1], ".")
+}
+
+vector_to_python <- function(x, name) {
+  if (is.matrix(x)) x <- structure(lapply(seq_len(nrow(x)), function(row) unname(x[row, ])), names = rownames(x))
+  if (!is.null(names(x)) && !all_named(x)) abort("In `", name, "`, give every entry a name of its own, or name none.")
+  if (is.atomic(x) && length(x) == 1 && is.null(names(x))) return(scalar_to_python(x))
+  lapply(x, to_python, name)
+}
+
+scalar_to_python <- function(x) {
+  if (is.na(x)) return(NULL)
+  if (!is.numeric(x) && !is.logical(x)) return(enc2utf8(as.character(x)))
+  x <- if (is.numeric(x)) as.double(x) else as.vector(x)
+  if (is.double(x) && abs(x) <= .Machine$integer.max && x == round(x)) as.integer(x) else x
+}
+
+send <- function(x) {
+  handle <- if (is_report(x)) {
+    invoke("bridge.load_result", list(to_bytes(result_table(x))))
+  } else {
+    invoke("bridge.load_scores", list(to_bytes(scores_table(x))))
+  }
+  remember(x, handle)
+  handle
+}
+
+send_frame <- function(x) {
+  # Row names that are text may be the methods. They go as the unnamed first column that write.csv() would make.
+  if (is.data.frame(x) && is.character(attr(x, "row.names"))) x <- list2DF(c(list(rownames(x)), x))
+  invoke("bridge.load_frame", list(to_bytes(if (is.data.frame(x)) frame_table(x) else without_r_objects(x))))
+}
+
+# Scores in any form, and the keywords that go with them. The dimnames of an array travel as keywords.
+as_scores <- function(scores, keywords = list()) {
+  if (is.null(scores)) abort("`scores` is NULL. If it is a check of an audit, the audit's `skipped` says why.")
+  if (is.character(scores) && !is.array(scores)) scores <- unname(scores)
+  if (!is.array(scores)) return(list(scores = scores, keywords = keywords))
+  scores <- in_engine_order(scores)
+  labels <- dimnames(scores) %||% list()
+  names(labels) <- utils::head(axes_of(scores), length(labels))
+  labels <- lapply(Filter(Negate(is.null), labels[names(labels) != "replicates"]), function(x) as.list(unname(x)))
+  values <- invoke("bridge.load_array", list(reticulate::r_to_py(array(as.double(scores), dim(scores)))))
+  if (!any(names(labels) %in% names(keywords))) return(list(scores = values, keywords = c(keywords, labels)))
+  first <- names(keywords) %in% c("polarity", "cards")
+  list(scores = invoke("read_scores", list(values), c(keywords[first], labels)), keywords = keywords[!first])
+}
+
+axes_of <- function(x) {
+  if (length(dim(x)) == 2) c("methods", "metrics") else c("methods", "datasets", "metrics", "replicates")
+}
+
+# tapply() and xtabs() name the axes. Those names are followed, in whatever order they come.
+in_engine_order <- function(x) {
+  bridge()
+  if (!is.numeric(x) || !length(dim(x)) %in% 2:4) {
+    abort("An array of scores holds numbers, as [method, metric] or [method, dataset, metric].")
+  }
+  roles <- c("method", "dataset", "metric", "replicate")
+  found <- match(sub("s$", "", tolower(names(dimnames(x)))), roles)
+  if (all(found == match(axes_of(x), paste0(roles, "s"))[seq_along(found)], na.rm = TRUE)) return(x)
+  if (anyNA(found) || anyDuplicated(found) || !1 %in% found) {
+    abort(
+      "The axes of the array are named ", toString(names(dimnames(x))), ". ",
+      "Name them method, dataset and metric, in any order, or leave them unnamed as [method, dataset, metric]."
+    )
+  }
+  absent <- setdiff(1:3, found)
+  whole <- array(x, c(dim(x), rep(1, length(absent))), c(dimnames(x), vector("list", length(absent))))
+  aperm(whole, order(c(found, absent)))
+}

@@ -1,0 +1,77 @@
+# The one way into the engine: `invoke()` calls `steadyrank.<name>` and returns a handle on the Python value, and
+# `engine()` returns that value as R data.
+invoke <- function(name, arguments = list(), keywords = list()) {
+  if (length(keywords) && !all_named(keywords)) abort("Every argument in `...` needs a name of its own.")
+  arguments <- lapply(unname(arguments), to_python)
+  keywords <- Map(to_python, keywords, names(keywords))
+  progress <- progress_line()
+  on.exit(progress$clear())
+  reply <- bridge()$call(name, arguments, keywords, progress$show)
+  signals <- reticulate::py_to_r(reticulate::py_get_item(reply, 1L))
+  for (text in signals$warnings) warning(warningCondition(text, class = "steadyrank_warning"))
+  if (!is.null(signals$error)) abort(signals$error, class = "steadyrank_input_error")
+  if (!is.null(signals$bug)) {
+    abort(
+      "The engine failed, which is a bug in steadyrank: ", signals$bug,
+      class = "steadyrank_internal_error", data = signals["traceback"]
+    )
+  }
+  reticulate::py_get_item(reply, 0L)
+}
+
+engine <- function(name, arguments = list(), keywords = list()) fetch(invoke(name, arguments, keywords))
+
+# A call whose first argument is scores in any form.
+on_scores <- function(name, scores, polarity, keywords) {
+  given <- as_scores(scores, c(list(polarity = polarity), keywords))
+  engine(name, list(given$scores), given$keywords)
+}
+
+fetch <- function(handle) {
+  held <- Filter(function(entry) !is.null(entry$token), session$recent)
+  tokens <- vapply(held, function(entry) entry$token, 0L)
+  sent <- reticulate::py_to_r(invoke("bridge.export", list(handle, as.list(tokens))))
+  switch(sent$kind,
+    plain = sent$value,
+    frame = plain_frame(from_bytes(sent$stream)),
+    scores = remember(structure(scores_from_table(from_bytes(sent$stream)), reading = sent$reading), handle),
+    result = {
+      scores <- sent$scores %||% attr(held[[match(sent$token, tokens)]]$value, "stored")$scores
+      remember(result_from_stored(list(scores = scores, rest = sent$rest)), handle, sent$token)
+    }
+  )
+}
+
+# The last few scores and results stay alive in the engine, so that passing one back in costs nothing. They are found
+# by content, so one that was changed, or read from a file, is simply sent.
+remember <- function(value, handle, token = NULL) {
+  session$recent <- utils::head(c(list(list(value = value, handle = handle, token = token)), session$recent), 4)
+  value
+}
+
+recall <- function(value) {
+  for (at in seq_along(session$recent)) {
+    entry <- session$recent[[at]]
+    part <- if (inherits(entry$value, "steadyrank_audit") && is_report(value)) setdiff(kind_of(value), "audit")
+    if (identical(value, if (length(part)) entry$value[[part]] else entry$value, num.eq = FALSE)) {
+      session$recent <- c(list(entry), session$recent[-at])
+      return(if (length(part)) reticulate::py_get_attr(entry$handle, part) else entry$handle)
+    }
+  }
+}
+
+progress_line <- function() {
+  width <- 0
+  draw <- function(text) {
+    message("\r", formatC(text, width = -width), if (!nzchar(text)) "\r", appendLF = FALSE)
+    width <<- nchar(text)
+  }
+  list(
+    show = function(label, done, total) {
+      watched <- (interactive() || isatty(stderr())) && !isTRUE(getOption("knitr.in.progress"))
+      if (isTRUE(getOption("steadyrank.progress", watched))) draw(paste0(label, ": ", done, " of ", total))
+      NULL
+    },
+    clear = function() if (width > 0) draw("")
+  )
+}

@@ -1,0 +1,488 @@
+# Written by `make r-sync` from the Python signatures, docstrings and schemas. Edit those, not this file.
+
+#' Aggregation agreement
+#'
+#' Rank under SAW, TOPSIS, VIKOR, PROMETHEE II and COMET, on one normalized matrix and one weight vector.
+#'
+#' There must be two or more metrics.
+#'
+#' The methods are ranked once under each aggregation rule, with the rest of the recipe held. A tau of 1 means the same
+#' order, and a wide gap between a method's smallest and largest rank means that its place rests on this choice.
+#'
+#' @inheritParams sr_rank
+#' @return A report (see [steadyrank_report]) with `finding`, `concern`, `labels`, `mean_tau`, `top_is_unanimous`, and
+#'   these data frames:
+#' * `ranks`: `choice`, `method`, `rank`
+#' * `pairs`: `a`, `b`, `tau`, `n_methods`
+#' * `consensus`: `method`, `rank`, `mean_rank`, `min_rank`, `max_rank`
+#' @references
+#' Kendall MG (1945). The treatment of ties in ranking problems. Biometrika 33(3), 239-251.
+#' @examplesIf sr_has_engine()
+#' sr_aggregation_agreement(sr_example())
+#' @export
+sr_aggregation_agreement <- function(scores, polarity = NULL, ...) {
+  keywords <- list(...)
+  on_scores("mcda.aggregation_agreement", scores, polarity, keywords)
+}
+
+#' Uncertainty of the ranks
+#'
+#' Resample the datasets and rank again: intervals for ranks and scores, and the chance of being first.
+#'
+#' Clusters of datasets are taken whole. With fewer than 5 datasets or clusters the replicates are resampled instead;
+#' if there are none, the report says so and its intervals are empty.
+#'
+#' Each interval holds the ranks that a method could have over many more datasets like these. Two methods are apart
+#' when the interval for their difference leaves out 0; p_first is the share of draws that a method wins.
+#'
+#' @inheritParams sr_rank
+#' @param draws How many times to resample.
+#' @param level The share of benchmarks in which an interval should hold the true value.
+#' @param seed Fixes the draws.
+#' @return A report (see [steadyrank_report]) with `finding`, `concern`, `could_be_first`, `no_interval`, `resampled`,
+#'   `n_resampled`, `level`, `draws`, `mean_tau`, `mean_tau_low`, `mean_tau_high`, and these data frames:
+#' * `intervals`: `method`, `rank`, `rank_low`, `rank_high`, `p_first`, `score`, `score_low`, `score_high`, `n_draws`
+#' * `pairs`: `a`, `b`, `difference`, `difference_low`, `difference_high`, `p_ahead`, `apart`
+#' * `neighbours`: `a`, `b`, `difference`, `difference_low`, `difference_high`, `p_ahead`, `apart`
+#' * `parents`: `method`, `p_first`, `n_variants`
+#' @references
+#' Mogstad M, Romano JP, Shaikh AM, Wilhelm D (2024). Inference for ranks with applications to mobility across
+#' neighbourhoods and academic achievement across countries. Review of Economic Studies 91(1), 476-518.
+#' @examplesIf sr_has_engine()
+#' sr_bootstrap(sr_example())
+#' @export
+sr_bootstrap <- function(scores, polarity = NULL, ..., draws = 1000, level = 0.95, seed = 0) {
+  keywords <- list(draws = draws, level = level, seed = seed, ...)
+  on_scores("mcda.bootstrap", scores, polarity, keywords)
+}
+
+#' Bradley-Terry tree
+#'
+#' Split the datasets on the features that change how the methods compare (Strobl, Wickelmaier and Zeileis 2011).
+#'
+#' Each dataset gives every pairwise win, a tie being half a win each. A node is split on the feature along which its
+#' Bradley-Terry model is least stable, if rearranging whole datasets (or clusters) rarely gives as much.
+#'
+#' The datasets are split wherever one of their features changes how the methods compare. Within a node, one method
+#' beats another with the odds of their worths.
+#'
+#' @inheritParams sr_rank
+#' @param metric The metric that decides the wins. By default, the composite score on each dataset.
+#' @param features Columns of the datasets table, numeric or categorical. By default all but `weight` and `cluster`.
+#' @param alpha The level of the test at each node, over all the features together.
+#' @param min_size The fewest datasets in a node.
+#' @param max_depth The most splits from the root to a leaf.
+#' @param each_metric Grow a tree for every metric as well. The tables then hold them all, and the scalars are those of
+#'   `metric`.
+#' @param draws The rearrangements behind each p-value; more are made where `alpha` and the number of features need
+#'   them.
+#' @param seed The seed of the rearrangements.
+#' @return A report (see [steadyrank_report]) with `finding`, `concern`, `metric`, `features`, `n_leaves`,
+#'   `first_changes`, `alpha`, and these data frames:
+#' * `nodes`: `metric`, `node`, `parent`, `depth`, `rule`, `n_datasets`, `leaf`, `first`, `smoothed`
+#' * `splits`: `metric`, `node`, `feature`, `p_value`, `threshold`, `left_levels`, `right_levels`, `left`, `right`
+#' * `tests`: `metric`, `node`, `feature`, `p_value`, `p_unadjusted`, `draws`
+#' * `worths`: `metric`, `node`, `method`, `worth`, `log_worth`, `rank`, `n_datasets`, `group`
+#' * `leaves`: `metric`, `dataset`, `node`
+#' @references
+#' Strobl, C., Wickelmaier, F. and Zeileis, A. (2011). Accounting for individual differences in Bradley-Terry models by
+#' means of recursive partitioning. Journal of Educational and Behavioral Statistics 36, 135-153.
+#' @examplesIf sr_has_engine()
+#' sr_bradley_terry_tree(sr_example())
+#' @export
+sr_bradley_terry_tree <- function(
+  scores, polarity = NULL, ..., metric = NULL, features = NULL, alpha = 0.05, min_size = 3, max_depth = 3,
+  each_metric = FALSE, draws = 1999, seed = 0
+) {
+  keywords <- list(
+    metric = metric, features = features, alpha = alpha, min_size = min_size, max_depth = max_depth,
+    each_metric = each_metric, draws = draws, seed = seed, ...
+  )
+  on_scores("mcda.bradley_terry_tree", scores, polarity, keywords)
+}
+
+#' Against the random control
+#'
+#' The methods that do not beat the random control, and the datasets on which none does.
+#'
+#' Methods and controls are scored together under the recipe, without the costs: guessing is always fast. Of several
+#' random controls, the best is the one to beat.
+#'
+#' A lead is a score minus the random control's, with the costs left out. At or below 0, the method has shown nothing.
+#'
+#' @inheritParams sr_rank
+#' @return A report (see [steadyrank_report]) with `finding`, `concern`, `control`, `not_better`, `unsolved_datasets`,
+#'   and these data frames:
+#' * `methods`: `method`, `lead`, `beats_control`, `datasets_ahead`, `n_datasets`
+#' * `datasets`: `dataset`, `best_lead`, `methods_ahead`, `n_methods`
+#' @examplesIf sr_has_engine()
+#' sr_control_check(sr_example(), methods = data.frame(method = "naive_bayes", control = "random"))
+#' @export
+sr_control_check <- function(scores, polarity = NULL, ...) {
+  keywords <- list(...)
+  on_scores("mcda.control_check", scores, polarity, keywords)
+}
+
+#' Critical difference
+#'
+#' Test whether the methods differ at all, and find the pairs that do (Demšar 2006).
+#'
+#' Friedman's test, corrected for ties, on the datasets that have every method. The datasets of a cluster make one
+#' block.
+#'
+#' Methods are placed by their mean rank over the datasets, 1 being best. Methods that a bar joins cannot be told apart
+#' on this evidence, which does not make them equal.
+#'
+#' @inheritParams sr_rank
+#' @param metric The metric to test. By default, the composite score on each dataset.
+#' @param alpha The level of the test, and of all the pairs together.
+#' @param posthoc `"nemenyi"` for one critical difference of mean ranks, or `"wilcoxon"` for signed-rank tests with
+#'   Holm's correction.
+#' @param each_metric Test every metric as well. The tables then hold them all, and the scalars are those of `metric`.
+#' @param draws The shuffles behind `permutation_p`. By default 1,999, fewer on a large benchmark, and none on a very
+#'   large one.
+#' @param seed The seed of the shuffles.
+#' @return A report (see [steadyrank_report]) with `finding`, `concern`, `metric`, `statistic`, `df`, `p_value`,
+#'   `permutation_p`, `f_statistic`, `f_p_value`, `critical_difference`, `alpha`, `posthoc`, `n_datasets`, `n_blocks`,
+#'   `verdict`, and these data frames:
+#' * `tests`: `metric`, `verdict`, `n_methods`, `n_datasets`, `n_blocks`, `statistic`, `df`, `p_value`,
+#'   `permutation_p`, `f_statistic`, `f_p_value`, `critical_difference`, `pairs_apart`
+#' * `methods`: `metric`, `method`, `mean_rank`, `rank`, `behind_first`
+#' * `pairs`: `metric`, `a`, `b`, `difference`, `p_value`, `significant`
+#' * `cliques`: `metric`, `clique`, `first`, `last`, `low`, `high`, `n_methods`, `methods`
+#' * `left_out`: `metric`, `dataset`, `reason`
+#' @references
+#' Demšar, J. (2006). Statistical comparisons of classifiers over multiple data sets. Journal of Machine Learning
+#' Research 7, 1-30.
+#' @examplesIf sr_has_engine()
+#' sr_critical_difference(sr_example())
+#' @export
+sr_critical_difference <- function(
+  scores, polarity = NULL, ..., metric = NULL, alpha = 0.05, posthoc = "nemenyi", each_metric = FALSE, draws = NULL,
+  seed = 0
+) {
+  keywords <- list(
+    metric = metric, alpha = alpha, posthoc = posthoc, each_metric = each_metric, draws = draws, seed = seed, ...
+  )
+  on_scores("mcda.critical_difference", scores, polarity, keywords)
+}
+
+#' Dataset concordance
+#'
+#' Rank the methods on each dataset alone, and compare every two datasets by Kendall's tau-b.
+#'
+#' No pooled ranking is needed, so the methods may fall into groups that never meet.
+#'
+#' Tau compares the rankings of two datasets, from 1 (the same order) to -1 (reversed). A positive deviation means that
+#' a method places lower on that dataset than it usually does among the same rivals.
+#'
+#' @inheritParams sr_rank
+#' @param threshold Datasets that are linked by a chain of taus of at least this form a group.
+#' @return A report (see [steadyrank_report]) with `finding`, `concern`, `evaluated_datasets`, `mean_tau`,
+#'   `least_agreeing`, `groups`, `threshold`, `mean_tau_across_clusters`, and these data frames:
+#' * `pairs`: `a`, `b`, `tau`, `n_methods`
+#' * `datasets`: `dataset`, `mean_tau`, `group`, `n_methods`
+#' * `methods`: `method`, `mean_rank`, `n_datasets`
+#' * `deviations`: `method`, `dataset`, `rank`, `deviation`, `status`, `coverage`
+#' * `notable_cells`: `method`, `dataset`, `rank`, `deviation`, `status`, `coverage`
+#' @references
+#' Kendall MG (1945). The treatment of ties in ranking problems. Biometrika 33(3), 239-251.
+#' @examplesIf sr_has_engine()
+#' sr_dataset_concordance(sr_example())
+#' @export
+sr_dataset_concordance <- function(scores, polarity = NULL, ..., threshold = 0.5) {
+  keywords <- list(threshold = threshold, ...)
+  on_scores("mcda.dataset_concordance", scores, polarity, keywords)
+}
+
+#' Dataset discrimination
+#'
+#' Measure how far apart the methods lie on each dataset, and how far its metrics agree on their order.
+#'
+#' Only measured values are used, so the recipe's five choices play no part.
+#'
+#' A dataset with a large spread tells the methods apart. Kendall's W, from 0 to 1, says whether its metrics put them
+#' in the same order, and rests only on the methods that have every metric there.
+#'
+#' @inheritParams sr_rank
+#' @param min_methods Kendall's W is null on a dataset where fewer methods than this have every metric.
+#' @return A report (see [steadyrank_report]) with `finding`, `concern`, `most_discriminating`, `least_discriminating`,
+#'   and these data frames:
+#' * `datasets`: `dataset`, `spread`, `spread_log`, `kendall_w`, `p_value`, `block_methods`, `block_metrics`,
+#'   `mean_metric_tau`, `n_methods`
+#' @references
+#' Kendall MG, Babington Smith B (1939). The problem of m rankings. The Annals of Mathematical Statistics 10(3),
+#' 275-287.
+#'
+#' Friedman M (1937). The use of ranks to avoid the assumption of normality implicit in the analysis of variance.
+#' Journal of the American Statistical Association 32(200), 675-701.
+#' @examplesIf sr_has_engine()
+#' sr_dataset_discrimination(sr_example())
+#' @export
+sr_dataset_discrimination <- function(scores, polarity = NULL, ..., min_methods = 3) {
+  keywords <- list(min_methods = min_methods, ...)
+  on_scores("mcda.dataset_discrimination", scores, polarity, keywords)
+}
+
+#' Difficulty concordance
+#'
+#' Correlate, for every two families of methods, how well they do from one dataset to the next.
+#'
+#' Only measured values are used, so the recipe's five choices play no part.
+#'
+#' A rho near 1 means that two families of methods find the same datasets hard. Near 0 or below, what is hard depends
+#' on the family, and so the choice of datasets can favour one.
+#'
+#' @inheritParams sr_rank
+#' @param families A named vector or list from method to family (or from family to methods), or the name of a column of
+#'   the methods table. The default is its column `family`.
+#' @param draws,seed The permutations behind each p-value. Clusters of datasets are permuted whole.
+#' @return A report (see [steadyrank_report]) with `finding`, `concern`, `mean_rho`, `widest_gap`, and these data
+#'   frames:
+#' * `pairs`: `a`, `b`, `rho`, `p_value`, `n_datasets`, `n_clusters`, `cluster_rho`
+#' * `profiles`: `family`, `dataset`, `score`, `n_methods`
+#' * `gaps`: `dataset`, `gap`, `best`, `worst`
+#' @references
+#' Spearman C (1904). The proof and measurement of association between two things. The American Journal of Psychology
+#' 15(1), 72-101.
+#' @examplesIf sr_has_engine()
+#' sr_difficulty_concordance(sr_example())
+#' @export
+sr_difficulty_concordance <- function(scores, polarity = NULL, ..., families = NULL, draws = 9999, seed = 0) {
+  keywords <- list(families = families, draws = draws, seed = seed, ...)
+  on_scores("mcda.difficulty_concordance", scores, polarity, keywords)
+}
+
+#' Sweep of a group's weight
+#'
+#' Give a group of metrics every weight from 0 to 1, the other weights keeping their proportions.
+#'
+#' Each line is a method's score as the group's weight runs from 0 to 1. The winner changes where the top line does.
+#'
+#' @inheritParams sr_rank
+#' @param group A group of metrics, or one metric. By default each group is swept in turn.
+#' @param steps The number of evenly spaced weights in the `sweep` table. Where the winner changes is found to 1e-9.
+#' @return A report (see [steadyrank_report]) with `finding`, `concern`, and these data frames:
+#' * `groups`: `group`, `weight`, `holds_from`, `holds_to`
+#' * `winners`: `group`, `method`, `weight_from`, `weight_to`
+#' * `sweep`: `group`, `weight`, `method`, `score`, `rank`
+#' @examplesIf sr_has_engine()
+#' sr_group_weight_sweep(sr_example(), groups = list(quality = c("accuracy", "auroc", "log_loss"), cost = "runtime"))
+#' @export
+sr_group_weight_sweep <- function(scores, polarity = NULL, ..., group = NULL, steps = 101) {
+  keywords <- list(group = group, steps = steps, ...)
+  on_scores("mcda.group_weight_sweep", scores, polarity, keywords)
+}
+
+#' Missing-rule agreement
+#'
+#' Rank with the missing values fitted (adjust), left out (available) and counted as failures (worst).
+#'
+#' Some value must be missing.
+#'
+#' The methods are ranked once under each rule for missing values, with the rest of the recipe held. A tau of 1 means
+#' the same order, and a wide gap between a method's smallest and largest rank means that its place rests on this
+#' choice.
+#'
+#' @inheritParams sr_rank
+#' @return A report (see [steadyrank_report]) with `finding`, `concern`, `labels`, `mean_tau`, `top_is_unanimous`, and
+#'   these data frames:
+#' * `ranks`: `choice`, `method`, `rank`
+#' * `pairs`: `a`, `b`, `tau`, `n_methods`
+#' * `consensus`: `method`, `rank`, `mean_rank`, `min_rank`, `max_rank`
+#' @references
+#' Kendall MG (1945). The treatment of ties in ranking problems. Biometrika 33(3), 239-251.
+#' @examplesIf sr_has_engine()
+#' sr_missing_agreement(sr_example())
+#' @export
+sr_missing_agreement <- function(scores, polarity = NULL, ...) {
+  keywords <- list(...)
+  on_scores("mcda.missing_agreement", scores, polarity, keywords)
+}
+
+#' Normalization agreement
+#'
+#' Rank under the recommended normalization, and under min_max, log_min_max, rank and zscore on every metric.
+#'
+#' Objective weights are worked out again for each normalization.
+#'
+#' The methods are ranked once under each normalization, with the rest of the recipe held. A tau of 1 means the same
+#' order, and a wide gap between a method's smallest and largest rank means that its place rests on this choice.
+#'
+#' @inheritParams sr_rank
+#' @param recommended The recommended normalization of each metric, for scores that have no cards; see
+#'   [sr_registry_context()].
+#' @return A report (see [steadyrank_report]) with `finding`, `concern`, `labels`, `mean_tau`, `top_is_unanimous`, and
+#'   these data frames:
+#' * `ranks`: `choice`, `method`, `rank`
+#' * `pairs`: `a`, `b`, `tau`, `n_methods`
+#' * `consensus`: `method`, `rank`, `mean_rank`, `min_rank`, `max_rank`
+#' @references
+#' Kendall MG (1945). The treatment of ties in ranking problems. Biometrika 33(3), 239-251.
+#' @examplesIf sr_has_engine()
+#' sr_normalization_agreement(sr_example())
+#' @export
+sr_normalization_agreement <- function(scores, polarity = NULL, ..., recommended = NULL) {
+  keywords <- list(recommended = recommended, ...)
+  on_scores("mcda.normalization_agreement", scores, polarity, keywords)
+}
+
+#' Pooling agreement
+#'
+#' Rank with the datasets pooled as recommended, and by mean, median, geometric, scaled and rank on every metric.
+#'
+#' There must be two or more datasets.
+#'
+#' The methods are ranked once under each way of pooling the datasets, with the rest of the recipe held. A tau of 1
+#' means the same order, and a wide gap between a method's smallest and largest rank means that its place rests on this
+#' choice.
+#'
+#' @inheritParams sr_rank
+#' @return A report (see [steadyrank_report]) with `finding`, `concern`, `labels`, `mean_tau`, `top_is_unanimous`, and
+#'   these data frames:
+#' * `ranks`: `choice`, `method`, `rank`
+#' * `pairs`: `a`, `b`, `tau`, `n_methods`
+#' * `consensus`: `method`, `rank`, `mean_rank`, `min_rank`, `max_rank`
+#' @references
+#' Kendall MG (1945). The treatment of ties in ranking problems. Biometrika 33(3), 239-251.
+#' @examplesIf sr_has_engine()
+#' sr_pooling_agreement(sr_example())
+#' @export
+sr_pooling_agreement <- function(scores, polarity = NULL, ...) {
+  keywords <- list(...)
+  on_scores("mcda.pooling_agreement", scores, polarity, keywords)
+}
+
+#' Quality and cost
+#'
+#' Rank again without the costs (time, memory), and set that quality beside each cost in its own unit.
+#'
+#' A method is on a cost's front if no other is at least as good and as cheap, and better in one of the two.
+#'
+#' Quality is the score without the costs. A method on the front cannot be bettered without paying more.
+#'
+#' @inheritParams sr_rank
+#' @return A report (see [steadyrank_report]) with `finding`, `concern`, `first`, `tau`, and these data frames:
+#' * `ranking`: `method`, `rank`, `score`, `rank_with_costs`
+#' * `costs`: `metric`, `method`, `cost`, `quality`, `on_front`
+#' @examplesIf sr_has_engine()
+#' sr_quality_and_cost(sr_example())
+#' @export
+sr_quality_and_cost <- function(scores, polarity = NULL, ...) {
+  keywords <- list(...)
+  on_scores("mcda.quality_and_cost", scores, polarity, keywords)
+}
+
+#' Skillings-Mack test
+#'
+#' Test whether the methods differ at all, using incomplete datasets too (Skillings and Mack 1981).
+#'
+#' Each dataset ranks the methods that it has. The datasets of a cluster make one block.
+#'
+#' The test asks whether the methods differ at all, using every dataset that ranks two or more of them. A method's z is
+#' above 0 if it tends to place ahead of those it meets, and would lie within about 2 of 0 if all were alike.
+#'
+#' @inheritParams sr_rank
+#' @param metric The metric to test. By default, the composite score on each dataset.
+#' @param alpha The level of the test.
+#' @param each_metric Test every metric as well. The tables then hold them all, and the scalars are those of `metric`.
+#' @param draws The shuffles behind `permutation_p`. By default 1,999, fewer on a large benchmark, and none on a very
+#'   large one.
+#' @param seed The seed of the shuffles.
+#' @return A report (see [steadyrank_report]) with `finding`, `concern`, `metric`, `statistic`, `df`, `p_value`,
+#'   `permutation_p`, `tie_corrected_p`, `alpha`, `n_datasets`, `n_blocks`, `verdict`, and these data frames:
+#' * `tests`: `metric`, `verdict`, `n_methods`, `n_datasets`, `n_blocks`, `statistic`, `df`, `p_value`,
+#'   `permutation_p`, `tie_corrected_p`
+#' * `methods`: `metric`, `method`, `z`, `weighted_sum`, `n_blocks`
+#' * `left_out`: `metric`, `dataset`, `reason`
+#' @references
+#' Skillings, J. H. and Mack, G. A. (1981). On the use of a Friedman-type statistic in balanced and unbalanced block
+#' designs. Technometrics 23, 171-177.
+#' @examplesIf sr_has_engine()
+#' sr_skillings_mack(sr_example())
+#' @export
+sr_skillings_mack <- function(
+  scores, polarity = NULL, ..., metric = NULL, alpha = 0.05, each_metric = FALSE, draws = NULL, seed = 0
+) {
+  keywords <- list(metric = metric, alpha = alpha, each_metric = each_metric, draws = draws, seed = seed, ...)
+  on_scores("mcda.skillings_mack", scores, polarity, keywords)
+}
+
+#' Where one method stands
+#'
+#' One method against each rival, and the datasets and metrics where it wins and loses.
+#'
+#' A difference is this method's score minus a rival's. The intervals hold together, so one that leaves out 0 sets the
+#' two apart whatever the number of rivals.
+#'
+#' @inheritParams sr_rank
+#' @param method The method's name.
+#' @param draws The number of bootstrap draws.
+#' @param level The chance that the intervals for all the differences hold together.
+#' @param seed The seed of the draws.
+#' @return A report (see [steadyrank_report]) with `finding`, `concern`, `method`, `rank`, `rank_low`, `rank_high`,
+#'   `coverage`, and these data frames:
+#' * `rivals`: `rival`, `rank`, `difference`, `difference_low`, `difference_high`, `verdict`, `datasets_won`,
+#'   `datasets_lost`, `datasets_tied`
+#' * `datasets`: `dataset`, `rank`, `n_methods`, `score`, `lead`, `best_rival`, `status`
+#' * `metrics`: `metric`, `rank`, `n_methods`, `score`, `lead`, `best_rival`
+#' @references
+#' Mogstad M, Romano JP, Shaikh AM, Wilhelm D (2024). Inference for ranks with applications to mobility across
+#' neighbourhoods and academic achievement across countries. Review of Economic Studies 91(1), 476-518.
+#' @examplesIf sr_has_engine()
+#' sr_standing(sr_example(), "random_forest")
+#' @export
+sr_standing <- function(scores, method, polarity = NULL, ..., draws = 1000, level = 0.95, seed = 0) {
+  keywords <- list(method = method, draws = draws, level = level, seed = seed, ...)
+  on_scores("mcda.standing", scores, polarity, keywords)
+}
+
+#' Ranking by stratum
+#'
+#' Rank each stratum of the datasets by itself, and compare the rankings by tau-b. `rank(by=)` gives the same.
+#'
+#' Each stratum of the datasets is ranked by itself. A method whose rank differs widely suits one kind of data better
+#' than another.
+#'
+#' @inheritParams sr_rank
+#' @param by The column of the datasets table whose values are the strata.
+#' @return A report (see [steadyrank_report]) with `finding`, `concern`, `by`, `labels`, `mean_tau`,
+#'   `top_is_unanimous`, and these data frames:
+#' * `side_by_side`: `method`
+#' * `ranking`: `stratum`, `method`, `rank`, `score`, `coverage`
+#' * `strata`: `stratum`, `n_datasets`, `first`
+#' * `ranks`: `stratum`, `method`, `rank`
+#' * `pairs`: `a`, `b`, `tau`, `n_methods`
+#' * `consensus`: `method`, `rank`, `mean_rank`, `min_rank`, `max_rank`
+#' @examplesIf sr_has_engine()
+#' sr_strata_agreement(sr_example(), by = "source")
+#' @export
+sr_strata_agreement <- function(scores, polarity = NULL, ..., by = NULL) {
+  keywords <- list(by = by, ...)
+  on_scores("mcda.strata_agreement", scores, polarity, keywords)
+}
+
+#' Weighting agreement
+#'
+#' Rank under equal, entropy, std, CRITIC and MEREC weights, and under the stated weights if there are any.
+#'
+#' There must be two or more metrics.
+#'
+#' The methods are ranked once under each weighting, with the rest of the recipe held. A tau of 1 means the same order,
+#' and a wide gap between a method's smallest and largest rank means that its place rests on this choice.
+#'
+#' @inheritParams sr_rank
+#' @return A report (see [steadyrank_report]) with `finding`, `concern`, `labels`, `mean_tau`, `top_is_unanimous`, and
+#'   these data frames:
+#' * `ranks`: `choice`, `method`, `rank`
+#' * `pairs`: `a`, `b`, `tau`, `n_methods`
+#' * `consensus`: `method`, `rank`, `mean_rank`, `min_rank`, `max_rank`
+#' @references
+#' Kendall MG (1945). The treatment of ties in ranking problems. Biometrika 33(3), 239-251.
+#' @examplesIf sr_has_engine()
+#' sr_weighting_agreement(sr_example())
+#' @export
+sr_weighting_agreement <- function(scores, polarity = NULL, ...) {
+  keywords <- list(...)
+  on_scores("mcda.weighting_agreement", scores, polarity, keywords)
+}

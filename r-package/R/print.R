@@ -1,0 +1,103 @@
+#' @rdname steadyrank_report
+#' @export
+print.steadyrank_report <- function(x, n = 25, ...) {
+  if (kind_of(x) == "audit") print_audit(x, n) else print_report(x, n)
+  invisible(x)
+}
+
+print_report <- function(report, n) {
+  defined <- definition(kind_of(report))
+  say(defined$title)
+  say(report$finding)
+  for (name in intersect(unlist(defined$show), names(report))) print_table(report[[name]], paste0("$", name), n)
+  cat("\n")
+  if (kind_of(report) == "run") {
+    say(recipe_line(report$recipe))
+  } else {
+    dropped <- by_reason(report$dropped)
+    say(sprintf("Left out: %s (%s).", vapply(dropped, listed, ""), names(dropped)))
+  }
+  say(report$notes)
+}
+
+print_audit <- function(audit, n) {
+  say("Ranking")
+  print_table(ranking_of(audit), "as.data.frame()", n)
+  cat("\n")
+  repeated <- vapply(audit$notes, function(note) any(grepl(note, audit$findings, fixed = TRUE)), NA)
+  say(c(recipe_line(audit$recipe), audit$notes[!repeated]))
+  cat("\nFindings\n")
+  say(audit$findings, bullet = TRUE)
+  skipped <- by_reason(audit$skipped)
+  if (length(skipped)) cat("\nSkipped\n")
+  say(sprintf("%s: %s", vapply(skipped, toString, ""), names(skipped)), bullet = TRUE)
+}
+
+#' @export
+print.steadyrank_summary <- function(x, ...) {
+  if (!all(c("report", "concern", "finding") %in% names(x))) return(NextMethod())
+  say(sprintf("%s%s: %s", x$report, ifelse(x$concern %in% TRUE, " (concern)", ""), x$finding), bullet = TRUE)
+  invisible(x)
+}
+
+#' @export
+print.steadyrank_scores <- function(x, n = 6, ...) {
+  if (!is_scores(x)) return(NextMethod())
+  sizes <- vapply(c("method", "dataset", "metric"), function(role) counted(length(unique(x[[role]])), role), "")
+  say(paste("Scores of", paste(sizes, collapse = " x ")))
+  first <- !duplicated(x$metric)
+  say(paste("Metrics:", listed(sprintf("%s (%s)", x$metric[first], x$polarity[first]))))
+  say(sprintf("Note: %s", unlist(described(x)$summary$notes)))
+  print_table(plain(x), "the data frame", n)
+  invisible(x)
+}
+
+#' @export
+as.data.frame.steadyrank_scores <- function(x, ...) plain(x)
+
+recipe_line <- function(recipe) {
+  if (!is.character(recipe$weighting)) recipe$weighting <- "stated"
+  shown <- unlist(recipe[c("missing", "pooling", "normalization", "weighting", "aggregation", "controls", "variants")])
+  choices <- setdiff(paste(names(shown), shown), c("controls exclude", "variants separate"))
+  paste0("Recipe: ", toString(choices), ".")
+}
+
+by_reason <- function(table) split(table$name, factor(table$reason, unique(table$reason)))
+
+counted <- function(n, noun) paste0(format(n, big.mark = ","), " ", noun, if (n != 1) "s")
+
+listed <- function(names, most = 8) {
+  paste0(toString(utils::head(names, most)), if (length(names) > most) paste(" and", length(names) - most, "more"))
+}
+
+# A name must not be able to send commands to the terminal.
+harmless <- function(text) gsub("[\u0001-\u0009\u000b-\u001f\u007f\u0080-\u009f]", "\ufffd", text, perl = TRUE)
+
+say <- function(lines, bullet = FALSE) {
+  for (line in lines[!is.na(lines)]) {
+    writeLines(strwrap(harmless(line), getOption("width") - 2, initial = if (bullet) "- " else "", exdent = 2 * bullet))
+  }
+}
+
+print_table <- function(table, where, n) {
+  shown <- lapply(utils::head(Filter(function(column) !all(is.na(column)), table), n), cell_text)
+  if (!length(shown)) return()
+  cat("\n")
+  text <- !vapply(table[names(shown)], is.numeric, NA)
+  columns <- Map(
+    function(cells, name, text) format(harmless(c(name, cells)), justify = if (text) "left" else "right"),
+    shown, names(shown), text
+  )
+  writeLines(trimws(do.call(paste, c(unname(columns), sep = "  ")), "right"))
+  if (nrow(table) > n) cat(counted(nrow(table) - n, "more row"), " in ", where, ".\n", sep = "")
+}
+
+cell_text <- function(x) {
+  if (is.list(x)) return(vapply(x, function(cell) listed(cell_text(cell)), ""))
+  text <- if (is.logical(x)) ifelse(x, "yes", "no") else as.character(x)
+  if (is.double(x) && is.numeric(x)) {
+    fixed <- abs(x) < 1e-12 | (abs(x) >= 0.001 & abs(x) < 1e5)
+    text <- ifelse(fixed, sprintf("%.3f", ifelse(abs(x) < 1e-12, 0, x)), sprintf("%.1e", x))
+  }
+  ifelse(is.na(x), "", text)
+}

@@ -1,0 +1,96 @@
+#' Read and write scores
+#'
+#' `sr_read_scores()` reads a table as it was saved, in any of the usual layouts, and returns it in long form with the
+#' metrics' cards and the annotations attached. A scores file (`.arrow`) is read and written by the arrow package
+#' alone, with no Python.
+#'
+#' The result is a data frame that you may filter or edit; the engine then checks its rows again.
+#'
+#' @inheritParams sr_rank
+#' @param ... How to read and describe the scores: see the sections on metrics and reading in [sr_settings].
+#' @param path The file to write, ending in `.arrow`. An earlier scores file there is replaced only once the new one
+#'   is whole.
+#' @return `sr_read_scores()` returns a data frame of class `steadyrank_scores`, with the columns `method`, `dataset`,
+#'   `metric`, `polarity`, `value`, `status` and perhaps `replicate`. `sr_write_scores()` returns `path`, invisibly.
+#' @examples
+#' scores <- data.frame(
+#'   method = c("a", "b"), dataset = "d", metric = "accuracy", polarity = "higher_is_better", value = c(0.9, 0.8)
+#' )
+#' path <- sr_write_scores(scores, tempfile(fileext = ".arrow"))
+#' sr_read_scores(path)
+#' @examplesIf sr_has_engine()
+#' wide <- data.frame(method = c("a", "b"), accuracy = c(0.9, 0.8), mixing = c(3, 5))
+#' sr_read_scores(wide, polarity = c(mixing = "higher"))
+#' @export
+sr_read_scores <- function(scores, polarity = NULL, ...) {
+  if (is.null(polarity) && !...length() && format_of(scores) == "scores") {
+    return(scores_from_table(read_arrow(scores), scores))
+  }
+  on_scores("read_scores", scores, polarity, list(...))
+}
+
+#' @rdname sr_read_scores
+#' @export
+sr_write_scores <- function(scores, path) {
+  check_target(path, "scores")
+  if (!is_scores(scores)) scores <- if (is_cells(scores)) scores_from_cells(scores) else sr_read_scores(scores)
+  write_arrow(scores_table(scores), path, "scores")
+}
+
+#' What is known of the methods, datasets or metrics
+#'
+#' @param scores Scores from [sr_read_scores()] or [sr_example()], or anything that `sr_read_scores()` takes.
+#' @param of `"methods"` or `"datasets"` for their annotations, or `"metrics"` for their cards.
+#' @return A data frame with a row for each method, dataset or metric.
+#' @examplesIf sr_has_engine()
+#' sr_annotations(sr_example(), "datasets")
+#' @export
+sr_annotations <- function(scores, of = c("methods", "datasets", "metrics")) {
+  of <- match.arg(of)
+  if (!is_scores(scores)) scores <- sr_read_scores(scores)
+  role <- sub("s$", "", of)
+  present <- unique(as.character(scores[[role]]))
+  known <- described(scores)[[of]] %||% list2DF(structure(list(character()), names = role))
+  names <- c(intersect(known[[role]], present), setdiff(present, known[[role]]))
+  rows <- lapply(known, `[`, match(names, known[[role]]))
+  rows[[role]] <- names
+  list2DF(rows)
+}
+
+#' Take a part of the scores
+#'
+#' `sr_select()` keeps the methods, datasets and metrics that match, and `sr_drop()` leaves them out.
+#'
+#' @inheritParams sr_rank
+#' @param ... Values of annotations, such as `source = "real"`.
+#' @param methods,datasets,metrics Names, or a named list of annotations' values.
+#' @return Scores, as from [sr_read_scores()].
+#' @examplesIf sr_has_engine()
+#' sr_select(sr_example(), metrics = c("accuracy", "auroc"), n_classes = 2)
+#' sr_drop(sr_example(), metrics = "runtime")
+#' @export
+sr_select <- function(scores, ..., methods = NULL, datasets = NULL, metrics = NULL) {
+  part_of("select", scores, list(methods, datasets, metrics), list(...))
+}
+
+#' @rdname sr_select
+#' @export
+sr_drop <- function(scores, ..., methods = NULL, datasets = NULL, metrics = NULL) {
+  part_of("drop", scores, list(methods, datasets, metrics), list(...))
+}
+
+part_of <- function(verb, scores, names, where) {
+  if (!is_scores(scores)) scores <- sr_read_scores(scores)
+  engine("bridge.method", c(list(scores, verb), names), where)
+}
+
+#' The built-in benchmark
+#'
+#' A small real benchmark of scikit-learn classifiers, with four metrics and several seeds. [sr_annotations()] shows
+#' what is known of its methods and datasets.
+#'
+#' @return Scores, as from [sr_read_scores()].
+#' @examplesIf sr_has_engine()
+#' sr_example()
+#' @export
+sr_example <- function() engine("example")
