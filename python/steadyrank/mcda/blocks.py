@@ -92,7 +92,7 @@ class Blocks:
         return average_ranks(-self.merit, 0.0)
 
     def independent_ranks(self) -> Floats:
-        """(blocks, methods): ranks that do not depend on each other. A cluster ranks the methods by their mean place."""
+        """(blocks, methods): independent rankings. A cluster ranks the methods by their mean place."""
         ranks, clusters = self.ranks(), self.clusters
         if clusters.max() + 1 < len(clusters):
             # A cluster must not bring together methods that no dataset compares.
@@ -160,7 +160,7 @@ def means_by(x: Floats, codes: Ints) -> Floats:
 def on_each(
     study: Study, metric: str | None, each_metric: bool, test: Callable[[Blocks], T]
 ) -> tuple[list[T], list[tuple[str, str]]]:
-    """A test of the metric asked for, then of each metric if wanted; and the ones that could not run, with the reason."""
+    """A test of the metric asked for, then of each metric if wanted; and those that could not run, with why."""
     if not isinstance(each_metric, bool | np.bool_):
         raise SteadyrankError(f"{spell(each_metric=...)} takes true or false; not {each_metric!r}.")
     asked = None if metric is None else study.metric_index(metric)

@@ -29,7 +29,7 @@ def critical_difference(
 ) -> Report:
     """Test whether the methods differ at all, and find the pairs that do (Demšar 2006).
 
-    Friedman's test, corrected for ties, on the datasets that have every method. The datasets of a cluster make one block.
+    Friedman's test, corrected for ties, on the datasets that have every method. A cluster makes one block.
 
     Parameters
     ----------

@@ -93,7 +93,7 @@ def shared_notes(tests: Sequence[Omnibus]) -> Iterator[str]:
     first = tests[0]
     yield from first.blocks.notes()
     if len(first.ranks) < len(first.blocks.datasets):
-        yield "The datasets of a cluster are not independent, so they make one block, ranked by the methods' mean places."
+        yield "The datasets of a cluster are not independent, so they make one block, ranked by mean place."
     if first.sized and first.draws < _MOST_DRAWS:
         shuffles = f"rests on {first.draws:,} shuffles" if first.draws else "is left out unless draws are asked for"
         yield f"At this size the permutation p {shuffles}."

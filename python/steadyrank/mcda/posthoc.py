@@ -157,7 +157,8 @@ class Nemenyi(Omnibus):
         if not self.pairs_apart:
             return f"{said} No single pair can be told apart {rule}."
         leaders, close = self.names.filter(self.leaders), self.names.filter(~self.leaders & ~self.behind_first)
-        lead = f"{listed(leaders, 3)} {'has' if len(leaders) == 1 else 'share'} the best mean rank, {self.mean_ranks[0]:,.2f}"
+        have = "has" if len(leaders) == 1 else "share"
+        lead = f"{listed(leaders, 3)} {have} the best mean rank, {self.mean_ranks[0]:,.2f}"
         rivals = listed(close) if len(close) <= 3 else counted(len(close), "other method")
         against = f"but cannot be told apart from {rivals}" if len(close) else "ahead of every other method"
         total = self.k * (self.k - 1) // 2
@@ -216,6 +217,6 @@ class WilcoxonHolm(Nemenyi):
         yield from super().notes()
         if unjoined := int((self.k - 1 - self.reach).sum()) - self.pairs_apart:
             yield (
-                f"No bar joins {counted(unjoined, 'pair')} that cannot be told apart, because it would also join a pair "
-                "that can. The pairs table has them all."
+                f"No bar joins {counted(unjoined, 'pair')} that cannot be told apart, because it would also join "
+                "a pair that can. The pairs table has them all."
             )

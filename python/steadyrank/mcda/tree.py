@@ -228,7 +228,7 @@ def _finding(tree: Tree) -> str:
     if not tree.features:
         return f"The datasets have no declared features, so one set of worths on {blocks.subject} describes them all."
     if not root.tests:
-        return f"With {blocks.extent()} the design is too small to tell whether any feature changes how the methods compare."
+        return f"With {blocks.extent()} the design is too small to tell whether any feature changes who wins."
     if not root.split:
         name = min(root.tests, key=root.tests.__getitem__)
         which = f"{name} is not" if len(root.tests) == 1 else f"None of {listed(root.tests, 4)} is"
