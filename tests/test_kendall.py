@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from steadyrank.stats import kendall, kendall_sorting
+from steadyrank.stats import kendall, kendall_signs, kendall_sorting
 from steadyrank.stats.friedman import friedman
 from steadyrank.ties import average_ranks
 
@@ -55,6 +55,18 @@ def test_a_matrix_in_tiles_is_the_whole_matrix(way, monkeypatch, levels, holes):
     assert_close(kendall.tau_matrix(x)[0], wanted)
     for tile in kendall.tiles(len(x)):
         assert_close(kendall.tau_tile(x, tile), wanted[tile])
+
+
+@pytest.mark.parametrize(("levels", "holes"), KINDS)
+@pytest.mark.parametrize("n", [70, 2100])
+def test_two_columns_packed_in_one_number_come_apart_again(monkeypatch, n, levels, holes):
+    monkeypatch.setattr(kendall_sorting, "cost", lambda entries: 1e300)
+    monkeypatch.setattr(kendall_signs, "_STRIPE", 2)
+    monkeypatch.setattr(kendall, "_TILE", 5)
+    x = rankings(0, (8, n), levels, holes)
+    # Equal and reversed rankings give the largest digits.
+    x[1], x[2], x[7] = x[0], -x[0], -x[0]
+    assert_close(kendall.tau_matrix(x)[0], [[scipy_tau(a, b) for b in x] for a in x])
 
 
 @pytest.mark.parametrize(("levels", "holes"), [(None, 0.0), (500, 0.2)])

@@ -20,7 +20,7 @@ from steadyrank.recipe import MISSING_RULES
 from steadyrank.settings import PerMetricValues, Scores, Settings
 from steadyrank.study import Study
 from steadyrank.tables import Report
-from steadyrank.ties import TOLERANCE
+from steadyrank.ties import TOLERANCE, competition_ranks
 from steadyrank.words import counted, listed
 
 UNIFORM_NORMALIZATIONS = ("min_max", "log_min_max", "rank", "zscore")
@@ -193,10 +193,10 @@ def _merge_recommended(found: Alternatives, rules: Sequence[str]) -> list[str]:
     return [f"The recommended choice is {twin} here, and counts once."]
 
 
-def _ranks(study: Study, other: Study, outcome: Outcome) -> Floats:
+def _merit(study: Study, other: Study, outcome: Outcome) -> Floats:
     if other.methods == study.methods:
-        return np.asarray(outcome.ranks[0])
-    by_name = dict(zip(other.methods, outcome.ranks[0], strict=True))
+        return np.asarray(outcome.merit[0])
+    by_name = dict(zip(other.methods, outcome.merit[0], strict=True))
     return np.array([by_name.get(method, np.nan) for method in study.methods])
 
 
@@ -209,7 +209,7 @@ def _agreement(study: Study, choice: str, found: Alternatives, notes: list[str])
     if len(names) < 2:
         study.outcome  # noqa: B018
         raise SteadyrankError(f"Only one {_NOUNS[choice]} ({names[0]}) can run: {dropped[0][1]}.")
-    ranks = np.array([_ranks(study, *found[name]) for name in names])
+    ranks = competition_ranks(np.array([_merit(study, *found[name]) for name in names]))
     ordering = highest(ranks)[:, 0] > 1
     if not ordering.any():
         raise SteadyrankError("Every method ties, so there are no rankings to compare.")

@@ -4,11 +4,14 @@ Each function gives concordant minus discordant pairs, and the shared pairs that
 """
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import reduce
+from operator import iadd
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from steadyrank.arrays import Floats, Ints, Mask, chunks
+from steadyrank.stats.kendall_sorting import tied_pairs
 from steadyrank.ties import competition_ranks
 
 Counts = tuple[Floats, Floats, Floats]
@@ -16,6 +19,10 @@ LONGEST = 4096
 """Up to this length every count is below 2^24, so that float32 holds it exactly."""
 COST_OF_MATCHED = 0.8
 """Nanoseconds for each of the n x n entries of a matched pair, roughly."""
+_BASE = 4096
+_MOST_TERMS = _BASE // 2 - 1
+"""A sum of this many signs stays within one digit, and two such digits within the 24 bits of a float32."""
+_STRIPE = 128
 
 
 def cost(rankings: int, pairs: int, n: int) -> float:
@@ -35,57 +42,72 @@ def matched(x: Floats, y: Floats) -> Counts:
 
 
 def crossed(x: Floats, y: Floats | None) -> Counts:
-    """Every row of x (batch, rows, n) against every row of y (batch, columns, n), or of x. -> (batch, rows, columns)."""
-    rows = x.shape[1]
+    """Each row of x (batch, rows, n) against each row of y (batch, columns, n), or of x. -> (batch, rows, columns)."""
+    rows, n = x.shape[1:]
     both = x if y is None else np.concatenate([x, y], axis=1)
     of_y = slice(0 if y is None else rows, None)
-    net = np.zeros((len(x), rows, both[:, of_y].shape[1]), dtype=np.float32)
-    untied = np.zeros(both.shape[:2], dtype=np.float32)
-    for signs in _signs(both, least=4 * rows):
-        untied += (signs != 0).sum(axis=1, dtype=np.int32) if rows > 32 else _column_sums(signs)
-        block = signs.astype(np.float32)
-        net += block[..., :rows].swapaxes(-1, -2) @ block[..., of_y]
-    seen = both == both
+    if rows >= 2 * _STRIPE and n * n >= _BASE:
+        net = _packed_products(both, rows, of_y.start)
+    else:
+        blocks = (signs.astype(np.float32) for signs in _signs(both, least=4 * rows))
+        net = reduce(iadd, (block[..., :rows].swapaxes(-1, -2) @ block[..., of_y] for block in blocks))
+    seen, tied = both == both, tied_pairs(np.sort(both.reshape(-1, n))).reshape(both.shape[:2])
     if seen.all():
+        untied = n * (n - 1) / 2 - tied
         return net, untied[:, :rows, None], untied[:, None, of_y]
     ones = seen.astype(np.float32)
     shared = ones[:, :rows] @ ones[:, of_y].swapaxes(-1, -2)
     pairs = shared * (shared - 1) / 2
-    own = ones.sum(axis=-1)
-    if (untied == own * (own - 1) / 2).all():
+    if not tied.any():
         return net, pairs, pairs
-    tied_x = _tied_pairs(x, seen[:, of_y])
-    tied_y = tied_x if y is None else _tied_pairs(y, seen[:, :rows])
+    tied_x = _tied_among(x, seen[:, of_y])
+    tied_y = tied_x if y is None else _tied_among(y, seen[:, :rows])
     return net, pairs - tied_x, pairs - tied_y.swapaxes(-1, -2)
 
 
-def _column_sums(signs: Ints) -> Floats:
-    return np.asarray(np.ones(signs.shape[1], np.float32) @ np.abs(signs).astype(np.float32))
-
-
-@lru_cache(maxsize=2)
-def _pairs(n: int) -> tuple[Ints, Ints]:
-    i, j = np.triu_indices(n, 1)
-    return i.astype(np.int16), j.astype(np.int16)
-
-
 def _signs(x: Floats, least: int = 1) -> Iterator[Ints]:
-    """(batch, rows, n) -> blocks (batch, pairs of entries, rows) of -1 and 1, and 0 for a tie or a hole."""
-    entries = np.ascontiguousarray(x.swapaxes(-1, -2))
-    if np.fmax.reduce(np.abs(entries), axis=None, initial=0) < 2**24:
-        narrow = entries.astype(np.float32)
-        entries = narrow if not (np.abs(narrow - entries) > 0).any() else entries
-    i, j = _pairs(x.shape[-1])
-    width = x.shape[0] * x.shape[1]
-    for part in chunks(len(i), width, budget=max(1 << 17, least * width)):
-        signs = np.empty((len(x), part.stop - part.start, x.shape[1]), dtype=np.int8)
-        for piece in chunks(signs.shape[1], width, budget=1 << 16):
-            a, b = entries.take(i[part][piece], axis=1), entries.take(j[part][piece], axis=1)
-            np.subtract((a > b).view(np.int8), (a < b).view(np.int8), out=signs[:, piece])
-        yield signs
+    """(batch, rows, n) -> blocks (batch, pairs of entries, rows) of -1 and 1, and 0 for a tie or a hole.
+
+    With the entries in a ring, each is set against the one that is 1, 2, ... n / 2 steps on, so nothing is gathered.
+    """
+    batch, rows, n = x.shape
+    if np.fmax.reduce(np.abs(x), axis=None, initial=0) < 2**24:
+        narrow = x.astype(np.float32)
+        x = x if (np.abs(narrow - x) > 0).any() else narrow
+    ring = np.empty((batch, 2 * n, rows), dtype=x.dtype)
+    ring[:, :n] = ring[:, n:] = x.swapaxes(-1, -2)
+    turned = as_strided(ring, (batch, n // 2 + 1, n, rows), (ring.strides[0], ring.strides[1], *ring.strides[1:]))
+    for steps in chunks(n // 2, x.size, budget=max(1 << 17, least * batch * rows)):
+        a, b = turned[:, :1], turned[:, 1:][:, steps]
+        signs = (a > b).view(np.int8)
+        signs -= (a < b).view(np.int8)
+        # Half way round a ring of even length, every pair comes up twice.
+        yield signs.reshape(batch, -1, rows)[:, : n * (n - 1) // 2 - steps.start * n]
 
 
-def _tied_pairs(x: Floats, seen: Mask) -> Floats:
+def _packed_products(both: Floats, rows: int, first_column: int) -> Floats:
+    """The products of the first `rows` with the rows from `first_column` on, in half the multiplications.
+
+    Two columns travel as the two digits of one float32. Against itself, only the stripes above the diagonal are made.
+    """
+    columns = both.shape[1] - first_column
+    both = np.concatenate([both, both[:, : columns % 2]], axis=1)
+    whole, high = np.zeros((2, len(both), rows, (columns + 1) // 2))
+    stripes = [(slice(rows), 0)] if first_column else [(s, s.start // 2) for s in chunks(rows, 1, _STRIPE)]
+    for signs in _signs(both, least=_MOST_TERMS):
+        for terms in chunks(signs.shape[1], 1, _MOST_TERMS):
+            block = signs[:, terms].astype(np.float32)
+            packed = block[..., first_column + 1 :: 2] * _BASE
+            packed += block[..., first_column::2]
+            for stripe, start in stripes:
+                digits = block[..., stripe].swapaxes(-1, -2) @ packed[..., start:]
+                whole[:, stripe, start:] += digits
+                high[:, stripe, start:] += np.rint(digits / _BASE)
+    net = np.stack([whole - _BASE * high, high], axis=-1).reshape(len(both), rows, -1)[..., :columns]
+    return net if first_column else np.where(np.tri(rows, dtype=bool), net.swapaxes(-1, -2), net)
+
+
+def _tied_among(x: Floats, seen: Mask) -> Floats:
     """The pairs tied in each row of x, among the entries of each row of `seen`. -> (batch, rows, columns).
 
     A run of ties with c members seen has c (c - 1) / 2 such pairs, and one sparse product counts c for every run.

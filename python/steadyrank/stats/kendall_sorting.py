@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from steadyrank.arrays import Floats, Ints, chunks
+from steadyrank.arrays import Floats, Ints, Mask, chunks
 from steadyrank.ties import competition_ranks
 
 _BLOCK = 64
@@ -15,14 +15,12 @@ def cost(entries: int) -> float:
 
 
 def counts(rankings: Floats, a: Ints, b: Ints) -> tuple[Floats, Floats, Floats]:
-    """For rows `a` against rows `b`: concordant minus discordant pairs, and the shared pairs that each leaves untied."""
+    """Rows `a` against rows `b`: concordant minus discordant pairs, and the shared pairs that each leaves untied."""
     n = rankings.shape[-1]
-    levels = ((n - 1) // _BLOCK).bit_length()
-    block = -(-n // 2**levels)
     bits = (n + 1).bit_length()
     # A hole, and the padding, take the largest code on both sides: they sort last and are inverted with nothing.
     hole = 2**bits - 1
-    codes = np.full((len(rankings), block << levels), hole, dtype=np.int32 if bits < 16 else np.int64)
+    codes = np.full((len(rankings), _padded(n)[0]), hole, dtype=np.int32 if bits < 16 else np.int64)
     places = competition_ranks(rankings, 0.0)
     codes[:, :n] = np.fmin(places, hole)
     holes = np.where(codes == hole, hole << bits | hole, 0).astype(codes.dtype)
@@ -37,16 +35,25 @@ def counts(rankings: Floats, a: Ints, b: Ints) -> tuple[Floats, Floats, Floats]:
             keys |= holes[i] | holes[j]
             shared = _true(keys < hole << bits)
         keys.sort()
+        length, block = _padded(max(int(shared.max()), 2))
+        keys = keys[:, :length]
         discordant, ordered = _inversions(keys & hole, block, bits)
-        tied_x = _tied(keys >> bits, hole) if has_ties[i].any() else 0
-        tied_y = _tied(ordered, hole) if has_ties[j].any() else 0
-        tied_both = _tied(keys, hole << bits) if (has_ties[i] & has_ties[j]).any() else 0
+        tied_x = tied_pairs(keys >> bits, hole) if has_ties[i].any() else 0
+        tied_y = tied_pairs(ordered, hole) if has_ties[j].any() else 0
+        tied_both = tied_pairs(keys, hole << bits) if (has_ties[i] & has_ties[j]).any() else 0
         pairs = shared * (shared - 1) // 2
         out[:, part] = pairs - tied_x - tied_y + tied_both - 2 * discordant, pairs - tied_x, pairs - tied_y
     return out[0], out[1], out[2]
 
 
-def _true(mask: np.ndarray[tuple[int, ...], np.dtype[np.bool_]]) -> Ints:
+def _padded(n: int) -> tuple[int, int]:
+    """A length of at least n that is a block doubled some number of times, and that block."""
+    doublings = ((n - 1) // _BLOCK).bit_length()
+    block = -(-n // 2**doublings)
+    return block << doublings, block
+
+
+def _true(mask: Mask) -> Ints:
     return np.asarray(np.bitwise_count(np.packbits(mask, axis=-1)).sum(axis=-1, dtype=np.int64))
 
 
@@ -72,11 +79,11 @@ def _inversions(y: Ints, block: int, bits: int) -> tuple[Ints, Ints]:
     return total, y >> 1 if length > len(across) else np.sort(y >> 1)
 
 
-def _tied(ordered: Ints, hole: int) -> Ints:
-    """The pairs of equal entries in each sorted row, holes aside."""
+def tied_pairs(ordered: Ints | Floats, hole: float = np.nan) -> Ints:
+    """The pairs of equal entries in each sorted row. NaN, and whatever is at least `hole`, ties with nothing."""
     rows, length = ordered.shape
     repeats = np.zeros(ordered.size + 1, dtype=bool)
-    repeats[:-1].reshape(rows, length)[:, 1:] = (ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] < hole)
+    repeats[:-1].reshape(rows, length)[:, 1:] = (ordered[:, 1:] == ordered[:, :-1]) & ~(ordered[:, 1:] >= hole)
     edges = np.flatnonzero(repeats[1:] != repeats[:-1])
     starts, extra = edges[::2], edges[1::2] - edges[::2]
     running = np.concatenate([[0], (extra * (extra + 1) >> 1).cumsum()])

@@ -20,7 +20,10 @@ def _unit_vectors(x: Floats, y: Floats) -> tuple[Floats, Floats]:
 
 
 def spearman(x: Floats, y: Floats) -> Floats:
-    """Rho of values on a scale of about 1; NaN below three shared entries, or if a side is constant. (..., n) -> (...)."""
+    """Rho, or NaN below three shared entries and where a side is constant. Twice (..., n) -> (...).
+
+    Values are tied as scores are: when they lie within an absolute tolerance.
+    """
     products = np.multiply(*_unit_vectors(x, y))
     return np.where(present(products)[..., 0] >= 3, np.clip(filled(products).sum(axis=-1), -1, 1), np.nan)
 
