@@ -31,7 +31,8 @@ def test_the_openproblems_recipe_gives_the_published_mean_scores(data):
 
 
 def test_the_scib_recipe_by_hand():
-    # Min-maxed on the first dataset: ari 1, .5, 0; nmi 0, 1, .5; kbet 0, .25, 1. On the second: 0, 1, 1; all .5; 1, 0, .5.
+    # Min-maxed, the first dataset has ari 1, .5, 0; nmi 0, 1, .5; kbet 0, .25, 1.
+    # The second has ari 0, 1, 1; nmi .5 throughout; kbet 1, 0, .5.
     values = [
         [[0.8, 0.5, 0.1], [0.2, 0.7, 0.9]],
         [[0.6, 0.9, 0.2], [0.4, 0.7, 0.5]],
@@ -132,7 +133,7 @@ def test_selection_by_name_and_annotation(duo):
     assert duo.select(source="simulated", n_clusters=4).datasets == ("SimKumar4easy", "SimKumar4hard")
     assert duo.select(methods=["SC3", "CIDR"], metrics={"cost": False}).shape == (2, 12, 2)
     assert duo.drop(source="real").shape == (14, 3, 3)
-    with pytest.raises(sr.SteadyrankError, match="No dataset has source synthetic. There are real and simulated"):
+    with pytest.raises(sr.SteadyrankError, match=r"No dataset has source synthetic\. There are real and simulated"):
         duo.select(source="synthetic")
     with pytest.raises(sr.SteadyrankError, match="No method has method Seurt"):
         duo.select(methods=["SC3", "Seurt"])

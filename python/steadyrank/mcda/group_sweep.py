@@ -19,7 +19,7 @@ from steadyrank.ties import TOLERANCE
 from steadyrank.words import listed
 
 _PRECISION = 1e-9
-_MOST_METHODS = 50
+_MOST_METHODS = 250
 
 
 def group_weight_sweep(
@@ -45,13 +45,12 @@ def group_weight_sweep(
     for name, members in _members(study, group).items():
         at = _weighted(study, members)
         grid = np.linspace(0, 1, steps)
-        found = at(grid)
-        shown = np.flatnonzero((ranks <= _MOST_METHODS) | (found.ranks == 1).any(axis=0))
+        now = float(outcome.weights[0, members].sum())
+        found, won = at(grid), _first_places(at, np.union1d(grid, now))
+        shown = np.union1d(np.flatnonzero(ranks <= _MOST_METHODS), [method for method, _, _ in won])
         columns = {"weight": grid.repeat(len(shown)), "method": labels(study.methods, np.tile(shown, steps))}
         numbers = {"score": found.scores[:, shown].ravel(), "rank": found.ranks[:, shown].ravel()}
         sweeps.append(pl.DataFrame({**columns, **numbers}).with_columns(group=pl.lit(name)))
-        now = float(outcome.weights[0, members].sum())
-        won = _first_places(at, np.union1d(grid, now))
         spans += [(name, study.methods[method], low, high) for method, low, high in won]
         kept = [(low, high) for method, low, high in won if ranks[method] == 1 and low - 1e-6 <= now <= high + 1e-6]
         low, high = (max(ends[0] for ends in kept), min(ends[1] for ends in kept)) if kept else (now, now)

@@ -13,6 +13,11 @@ if TYPE_CHECKING:
 
 FIGURES: dict[str, tuple[str, ...]] = {
     "dataset_concordance": ("dataset_concordance", "dataset_struggle"),
+    "strata_agreement": ("strata_agreement",),
+    "standing": ("standing",),
+    "control_check": ("control_check",),
+    "quality_and_cost": ("quality_and_cost",),
+    "group_weight_sweep": ("group_weight_sweep",),
 }
 """The figures of each report, by their names in `steadyrank.plot`."""
 

@@ -24,5 +24,5 @@ def report_of(name: str, scores: Scores, polarity: Polarity, options: Mapping[st
             return held
         options = {**held.options, **options}
     compute = rank if name == "run" else getattr(mcda, name)
-    report: Report = compute(scores if result is None else result, polarity, **options)
+    report: Report = compute(scores if result is None else result, polarity=polarity, **options)
     return report

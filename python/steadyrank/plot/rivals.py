@@ -1,0 +1,52 @@
+"""One method's difference from each rival."""
+
+from typing import Any
+
+import plotnine as p9
+import polars as pl
+
+from steadyrank.cards import Polarity
+from steadyrank.plot.axes import Highlight, method_axis, placed
+from steadyrank.plot.canvas import figure
+from steadyrank.plot.lettering import shortened
+from steadyrank.plot.sources import report_of
+from steadyrank.plot.theme import BLUE, FAINT, GREY, INK, ORANGE
+from steadyrank.settings import Scores
+
+_VERDICTS = {"ahead": (BLUE, "o"), "not apart": (GREY, "s"), "behind": (ORANGE, "D"), "unknown": (FAINT, "X")}
+
+
+def standing(
+    scores: Scores,
+    method: str | None = None,
+    polarity: Polarity = None,
+    *,
+    highlight: Highlight = None,
+    top: int | None = None,
+    **options: Any,
+) -> p9.ggplot:
+    """A method's score minus each rival's, with intervals that hold together."""
+    report = report_of("standing", scores, polarity, options if method is None else {**options, "method": method})
+    rows = method_axis(report, report.rivals["rival"], highlight, top)
+    data = placed(report.rivals.with_columns(method=pl.col("rival")), y=rows)
+    shown = [verdict for verdict in _VERDICTS if verdict in data["verdict"]]
+    name, spans = shortened([report.method])[0], data.drop_nulls("difference_low")
+    ends = p9.aes(x="difference_low", xend="difference_high", yend="y")
+    return figure(
+        data,
+        p9.aes("difference", "y", color="verdict"),
+        [
+            p9.geom_vline(xintercept=0, color=INK, size=0.4),
+            p9.geom_segment(ends, spans, size=0.8) if len(spans) else None,
+            p9.geom_point(p9.aes(shape="verdict"), size=1.8),
+            p9.scale_color_manual([_VERDICTS[verdict][0] for verdict in shown], limits=shown, name="It is"),
+            p9.scale_shape_manual([_VERDICTS[verdict][1] for verdict in shown], limits=shown, name="It is"),
+        ],
+        title=f"Where does {name} stand?",
+        subtitle=f"Its rank is {report.rank}. Rivals are in order of rank.",
+        notes=[f"The {report.options['level']:.0%} intervals hold for all the rivals together." * bool(len(spans))],
+        x="Its score minus the rival's",
+        y=rows,
+        legend=shown,
+        width=3.4,
+    )
