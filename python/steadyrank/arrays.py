@@ -13,6 +13,8 @@ Axis = int | tuple[int, ...]
 
 BUDGET = 1 << 20
 """Elements in one array of a batch: a few such arrays fit in the processor's cache."""
+CACHED = 1 << 15
+"""The budget for work that passes over its arrays many times: they then stay in the core's own cache."""
 
 
 def chunks(length: int, size_of_one: int, budget: int = BUDGET) -> Iterator[slice]:

@@ -32,6 +32,12 @@ def _runs(x: Floats, magnitude: Magnitude) -> tuple[Ints, Floats, Mask]:
     return order, ordered, starts
 
 
+def ordering(x: Floats) -> tuple[Ints, Mask]:
+    """For scores (rows, n), the position of each from the lowest up, and where a run of tied ones starts."""
+    order, _, starts = _runs(x, 1.0)
+    return order.reshape(x.shape) - np.arange(0, x.size, x.shape[1])[:, None], starts.reshape(x.shape)
+
+
 def _unsorted(x: Floats, order: Ints, in_order: Floats) -> Floats:
     out = np.empty(x.size)
     out[order] = in_order

@@ -25,6 +25,10 @@ FEWEST_REPLICATES = 3
 _SCORE_LIMITS = {"topsis": (0.0, 1.0), "vikor": (-1.0, 0.0), "promethee_ii": (-1.0, 1.0), "comet": (0.0, 1.0)}
 
 
+class NothingToResampleError(SteadyrankError):
+    """The benchmark has a ranking, but is too small or too sparse to be drawn again."""
+
+
 @dataclass(frozen=True)
 class Resampled:
     """`resampled` is datasets, clusters or replicates, and `count` is how many of them there are."""
@@ -49,7 +53,7 @@ def resample(study: Study, draws: int = 1000, level: float = 0.95, seed: int = 0
         why = why or refusals.reason(study, drawn, int(drawn.refused.argmax()))
     ranked = (ranks == 1).any(axis=1)
     if ranked.sum() < draws / 4:
-        raise SteadyrankError(f"Most draws of the {design.name} cannot be ranked: {why}.")
+        raise NothingToResampleError(f"Most draws of the {design.name} cannot be ranked: {why}.")
     notes = list(design.notes())
     if not ranked.all():
         scores, ranks = scores[ranked], ranks[ranked]
@@ -70,7 +74,9 @@ def _design(study: Study) -> "DatasetDraws | ReplicateDraws":
         if not np.isnan(replicates.allowance.df).all():
             return replicates
     if datasets.count < 2:
-        raise SteadyrankError(f"With one {datasets.name[:-1]} and too few replicates there is nothing to resample.")
+        raise NothingToResampleError(
+            f"With one {datasets.name[:-1]} and too few replicates there is nothing to resample."
+        )
     return datasets
 
 

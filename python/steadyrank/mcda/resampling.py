@@ -12,6 +12,7 @@ from steadyrank.cards import Polarity
 from steadyrank.errors import SteadyrankError
 from steadyrank.mcda.concordance import MOST_PAIRED
 from steadyrank.mcda.draws import FEWEST_REPLICATES, FEWEST_UNITS, Resampled, resample
+from steadyrank.mcda.many_rankings import by_rank, first_shares, percent
 from steadyrank.settings import Scores, Settings
 from steadyrank.stats.intervals import mean_of_pairs
 from steadyrank.stats.kendall import tau_matrix
@@ -92,7 +93,7 @@ class _Bootstrap:
 
     @cached_property
     def _p_first(self) -> Floats:
-        return self.estimates.p_first() + (np.nan if self.too_few else 0)
+        return first_shares(self.estimates.drawn_ranks) + (np.nan if self.too_few else 0)
 
     @cached_property
     def _orders(self) -> Ints:
@@ -119,16 +120,17 @@ class _Bootstrap:
         return self._named(~self.estimates.has_interval)
 
     def intervals(self) -> dict[str, Any]:
-        estimates = self.estimates
-        columns = {
-            "rank": estimates.ranks,
-            **dict(zip(("rank_low", "rank_high"), self._rank_bounds, strict=True)),
-            "p_first": self._p_first,
-            "score": estimates.scores,
-            **dict(zip(("score_low", "score_high"), estimates.score_bounds(), strict=True)),
-            "n_draws": estimates.n_draws,
-        }
-        return {"method": labels(self.study.methods, self.order), **{key: x[self.order] for key, x in columns.items()}}
+        (rank_low, rank_high), (score_low, score_high) = self._rank_bounds, self.estimates.score_bounds()
+        return by_rank(
+            self.study,
+            rank_low=rank_low,
+            rank_high=rank_high,
+            p_first=self._p_first,
+            score=self.estimates.scores,
+            score_low=score_low,
+            score_high=score_high,
+            n_draws=self.estimates.n_draws,
+        )
 
     def _pairs(self, a: Ints, b: Ints) -> dict[str, Any]:
         found = self.estimates.between(a, b)
@@ -173,7 +175,7 @@ class _Bootstrap:
         leaders, could = self._named(estimates.ranks == 1), self.could_be_first() or []
         share, one = self._p_first[estimates.ranks == 1].sum(), len(leaders) == 1
         where = " on these datasets alone" if drawn.resampled == "replicates" else ""
-        text = f"{listed(leaders, 3)} {'is' if one else 'are'} first in {_percent(share)} of the draws of the {units}"
+        text = f"{listed(leaders, 3)} {'is' if one else 'are'} first in {percent(share)} of the draws of the {units}"
         level = f"At the {100 * estimates.level:g}% level"
         if not self.concern() and one:
             verdict = f"{level} it is ahead of every other method"
@@ -198,8 +200,3 @@ class _Bootstrap:
             yield f"The mean tau and its interval come from a random sample of {MOST_PAIRED:,} datasets."
         if self.drawn.options["draws"] < 1000:
             yield f"The intervals rest on {self.drawn.options['draws']} draws; more would make their ends steadier."
-
-
-def _percent(share: float) -> str:
-    """Rounding must not turn nearly all into all."""
-    return "over 99%" if 0.99 < share < 1 - 1e-9 else "under 1%" if 0 < share < 0.01 else f"{share:.0%}"

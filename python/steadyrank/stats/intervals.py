@@ -91,11 +91,6 @@ class Estimates:
         high = np.maximum(self.scores, self._centre) + above * sd * self._unshrinking
         return _within(low, high, self.scores, *self.limits)
 
-    def p_first(self) -> Floats:
-        """The share of the draws that each method wins; those that tie for first share the draw."""
-        first = self.drawn_ranks == 1
-        return np.asarray(divide(1.0, first.sum(axis=1), if_zero=0.0) @ first / len(first))
-
     def rank_bounds(self) -> tuple[Floats, Floats]:
         """From 1 + the rivals that are surely ahead, to all but those surely behind (Mogstad and others 2024)."""
         n = len(self.scores)

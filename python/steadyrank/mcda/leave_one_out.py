@@ -1,0 +1,257 @@
+"""Whether one metric, group of metrics, dataset or method carries the result."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Unpack
+
+import numpy as np
+
+from steadyrank.arrays import Floats, Ints, Mask, filled, highest, lowest
+from steadyrank.cards import Polarity
+from steadyrank.errors import SteadyrankError
+from steadyrank.mcda import omissions
+from steadyrank.mcda.many_rankings import by_rank, first_places
+from steadyrank.mcda.metric_units import metric_units
+from steadyrank.options import whole
+from steadyrank.settings import Scores, Settings
+from steadyrank.stats.kendall import tau_against
+from steadyrank.study import Study
+from steadyrank.tables import Report, grid, labels
+from steadyrank.ties import TOLERANCE, competition_ranks
+from steadyrank.words import counted, listed
+
+LEADERS = 3
+_MOST_ROWS = 2_000_000
+
+
+def leave_one_metric_out(scores: Scores, polarity: Polarity = None, **settings: Unpack[Settings]) -> Report:
+    """Rank again without each metric in turn.
+
+    Parameters
+    ----------
+    scores, polarity, **settings
+        As for `rank`. Stated weights keep their proportions; a group's weight passes to its other metrics.
+
+    Returns
+    -------
+    Report
+        `min_tau` and `changes_top`; the tables `effects`, `ranks` and `methods`.
+    """
+    study = _study(scores, polarity, settings, "metric")
+    found = omissions.without_metrics(study, ~np.eye(len(study.metrics), dtype=bool))
+    return _Effects(study, "metric", study.metrics, found).report()
+
+
+def leave_one_group_out(scores: Scores, polarity: Polarity = None, **settings: Unpack[Settings]) -> Report:
+    """Rank again without each group of metrics in turn. A metric with no group is a group of its own.
+
+    Parameters
+    ----------
+    scores, polarity, **settings
+        As for `rank`. The groups come from `groups`, the cards or the recipe.
+
+    Returns
+    -------
+    Report
+        As for `leave_one_metric_out`.
+    """
+    study = _study(scores, polarity, settings, "metric")
+    names, members = metric_units(study, "groups")
+    return _Effects(study, "group", names, omissions.without_metrics(study, ~members)).report()
+
+
+def leave_one_dataset_out(
+    scores: Scores, polarity: Polarity = None, *, most: int | None = None, **settings: Unpack[Settings]
+) -> Report:
+    """Pool and rank again without each dataset in turn.
+
+    Parameters
+    ----------
+    scores, polarity, **settings
+        As for `rank`.
+    most
+        Try only this many datasets: those whose own scores, by their weight, lie furthest from the pooled ones.
+
+    Returns
+    -------
+    Report
+        As for `leave_one_metric_out`.
+    """
+    most = None if most is None else whole("most", most, 1)
+    study = _study(scores, polarity, settings, "dataset")
+    at, notes = np.arange(len(study.datasets)), []
+    if most is not None and most < len(at):
+        distance = np.sqrt((filled(study.per_dataset.scores - study.outcome.scores) ** 2).sum(axis=1))
+        at = _largest(distance * study.cube.weights(np.ones(len(at))), most)
+        notes = [f"Of the {len(study.datasets):,} datasets, the {most:,} least like the pooled scores were tried."]
+    names = [study.datasets[d] for d in at]
+    return _Effects(study, "dataset", names, omissions.without_datasets(study, at)).report(notes, most=most)
+
+
+def leave_one_method_out(
+    scores: Scores, polarity: Polarity = None, *, most: int | None = None, **settings: Unpack[Settings]
+) -> Report:
+    """Rank again without each method in turn: does dropping an also-ran reorder the leaders?
+
+    Parameters
+    ----------
+    scores, polarity, **settings
+        As for `rank`.
+    most
+        Try only this many methods: those that most often hold an end of a scale.
+
+    Returns
+    -------
+    Report
+        As for `leave_one_metric_out`, and `reorders_leaders`. The methods that remain are compared with their own
+        order in the full ranking, so moving up into the place of the one left out is no change.
+    """
+    most = None if most is None else whole("most", most, 1)
+    study = _study(scores, polarity, settings, "method")
+    if len(study.methods) < 3:
+        raise SteadyrankError("Without one of two methods there is no order left.")
+    at, notes = np.arange(len(study.methods)), []
+    if most is not None and most < len(at):
+        at = _largest(
+            _ends_held(study.pooled.values[0].T) + _ends_held(study.cube.values[0]) / study.offered.size, most
+        )
+        notes = [f"Of the {len(study.methods):,} methods, the {most:,} most often at an end of a scale were tried."]
+    names = [study.methods[m] for m in at]
+    return _Effects(study, "method", names, omissions.without_methods(study, at)).report(notes, most=most)
+
+
+def audit_options(name: str, study: Study) -> dict[str, Any]:
+    """Limit the datasets or methods tried to about two seconds' work."""
+    methods, datasets, metrics = len(study.methods), len(study.datasets), len(study.metrics)
+    if name == "leave_one_dataset_out":
+        fitted = study.plan.missing == "adjust" and not study.known.all()
+        per_cell = 20 if "median" in study.prepared.rules else 2 if fitted else 0.1
+        count, work = datasets, methods * metrics * (datasets * per_cell + 100) + 10 * datasets
+    elif name == "leave_one_method_out":
+        count, work = methods, methods * metrics * (100 + 40 * datasets * omissions.pools_by_the_field(study))
+    else:
+        return {}
+    most = max(5, int(2e9 / work))
+    return {"most": most} if most < count else {}
+
+
+def _study(scores: Scores, polarity: Polarity, settings: Settings, noun: str) -> Study:
+    study = Study.of(scores, polarity, **settings)
+    for kind in (noun, "method"):
+        if len(getattr(study, f"{kind}s")) < 2:
+            raise SteadyrankError(f"With one {kind} there is {'none to leave out' if kind == noun else 'no order'}.")
+    study.outcome  # noqa: B018
+    return study
+
+
+def _largest(x: Floats, most: int) -> Ints:
+    return np.sort(np.argsort(-x.round(9), kind="stable")[:most])
+
+
+def _ends_held(x: Floats) -> Floats:
+    """How often each method (the last axis) has the lowest or the highest value."""
+    return np.asarray(((x == lowest(x)) | (x == highest(x))).reshape(-1, x.shape[-1]).sum(axis=0), dtype=float)
+
+
+class _Effects:
+    def __init__(self, study: Study, noun: str, names: Sequence[str], found: omissions.Omitted) -> None:
+        self.study, self.noun, self.found = study, noun, found
+        self.dropped = [(names[at], why) for at, why in found.reasons.items()]
+        kept = [at for at in range(len(names)) if at not in found.reasons]
+        if not kept:
+            raise SteadyrankError(f"No {noun} can be left out: without {self.dropped[0][0]}, {self.dropped[0][1]}.")
+        self.names, self.ranks, self.full = [names[at] for at in kept], found.ranks[kept], study.outcome.ranks[0]
+
+    def report(self, notes: Sequence[str] = (), **options: Any) -> Report:
+        made = ["finding", "concern", "min_tau", "changes_top", "effects", "methods"]
+        contents = {name: getattr(self, name) for name in made + ["reorders_leaders"] * (self.noun == "method")}
+        contents["ranks"] = lambda: {
+            **grid(left_out=self.names, method=self.study.methods),
+            "rank": self.ranks,
+            "shift": self._shift,
+        }
+        return Report(
+            f"leave_one_{self.noun}_out",
+            self.study,
+            contents,
+            options=options,
+            notes=[*notes, *self.found.notes],
+            dropped=self.dropped,
+            on_demand=["ranks"] * (self.ranks.size > _MOST_ROWS),
+        )
+
+    @cached_property
+    def _before(self) -> Floats:
+        """The full ranking of the methods that each omission still ranks."""
+        lost = np.isnan(self.ranks)
+        return competition_ranks(np.where(lost, np.nan, -self.full)) if lost.any() else self.full[None]
+
+    @cached_property
+    def _shift(self) -> Floats:
+        return self.ranks - self._before
+
+    @cached_property
+    def _tau(self) -> Floats:
+        return tau_against(self.full, self.ranks)
+
+    @cached_property
+    def _top_changes(self) -> Mask:
+        before = self._before if self.noun == "method" else self.full
+        return np.asarray(((self.ranks == 1) != (before == 1)).any(axis=1))
+
+    @cached_property
+    def _leaders_change(self) -> Mask:
+        return np.asarray(((self._shift != 0) & (np.minimum(self.ranks, self._before) <= LEADERS)).any(axis=1))
+
+    def _named(self, chosen: Mask) -> list[str]:
+        return [self.names[at] for at in np.flatnonzero(chosen)]
+
+    def min_tau(self) -> float:
+        return float(lowest(self._tau)[0])
+
+    def changes_top(self) -> list[str]:
+        return self._named(self._top_changes)
+
+    def reorders_leaders(self) -> list[str]:
+        rank_of = dict(zip(self.study.methods, self.full, strict=True))
+        return [name for name in self._named(self._leaders_change) if rank_of[name] > LEADERS]
+
+    def effects(self) -> dict[str, Any]:
+        order = np.lexsort((self._tau.round(9), ~self._top_changes))
+        columns = {
+            "tau": self._tau,
+            "top_changes": self._top_changes,
+            "max_shift": highest(np.abs(self._shift))[:, 0],
+            "n_unranked": np.isnan(self.ranks).sum(axis=1) - (self.noun == "method"),
+        }
+        if self.noun == "method":
+            columns["leaders_change"] = self._leaders_change
+        named = {"left_out": labels(self.names, order), "first": first_places(self.study.methods, self.ranks[order])}
+        return named | {name: x[order] for name, x in columns.items()}
+
+    def methods(self) -> dict[str, Any]:
+        return by_rank(self.study, min_rank=lowest(self.ranks, 0)[0], max_rank=highest(self.ranks, 0)[0])
+
+    def concern(self) -> bool:
+        return bool(self._top_changes.any() or (self.noun == "method" and self.reorders_leaders()))
+
+    def finding(self) -> str:
+        tried, changing = counted(len(self.names), self.noun), self.changes_top()
+        if changing:
+            winners = first_places(self.study.methods, self.ranks[self._top_changes][:3])
+            cases = [f"without {name}, {who}" for name, who in zip(changing, winners, strict=False)]
+            more = "; ..." * (len(changing) > 3)
+            text = f"Leaving out {len(changing):,} of {tried} changes who is first ({'; '.join(cases)}{more})."
+        else:
+            text = f"Leaving out any one of {tried} does not change who is first"
+            text += " among the rest." if self.noun == "method" else "."
+        if self.dropped:
+            text = f"{text[:-1]}; without {listed([name for name, _ in self.dropped], 3)} there is no ranking."
+        if self.noun == "method" and (also_rans := self.reorders_leaders()):
+            return f"{text} Dropping one also-ran reorders the first {LEADERS}: {listed(also_rans, 4)}."
+        if not filled(self._shift).any():
+            return f"{text} The order of the methods never changes."
+        if np.isnan(self.min_tau()):
+            return text
+        worst = listed(self._named(self._tau <= self.min_tau() + TOLERANCE), 3)
+        return f"{text} The order changes most without {worst} (tau {self.min_tau():.2f})."

@@ -1,0 +1,154 @@
+"""The ranks without one metric, dataset or method: one batch through the pipeline, each equal to `rank` on the rest.
+
+Some omissions change more than cells: a method loses its last value, or the metrics that remain never meet on a
+dataset. Those few are ranked as benchmarks of their own.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from steadyrank import pipeline, refusals
+from steadyrank.arrays import Floats, Ints, Mask, chunks
+from steadyrank.benchmark import FAILED, OK, Benchmark
+from steadyrank.errors import SteadyrankError
+from steadyrank.pipeline import Pooled
+from steadyrank.pipeline.pooling import WITHIN_DATASET
+from steadyrank.progress import tracked
+from steadyrank.study import Study
+
+_MOST_CELLS_RESELECTED = 5_000_000
+
+
+@dataclass(frozen=True)
+class Omitted:
+    """`ranks` is (omissions, methods). `reasons` says why the omissions at these positions have no ranking."""
+
+    ranks: Floats
+    reasons: dict[int, str]
+    notes: tuple[str, ...] = ()
+
+
+def _ranked(
+    study: Study, pooled: Callable[[Ints], Pooled], size: int, special: Mask, afresh: Callable[[int], Study]
+) -> Omitted:
+    """Batches of omissions that each take `size` elements; the `special` ones are ranked `afresh`."""
+    ranks, reasons = np.full((len(special), len(study.methods)), np.nan), {}
+    plain = np.flatnonzero(~special)
+    for part in tracked(chunks(len(plain), size), "Leaving one out"):
+        outcome = pipeline.finish(pooled(plain[part]), study.plan)
+        ranks[plain[part]] = outcome.ranks
+        for member in np.flatnonzero(outcome.refused).tolist():
+            reasons[int(plain[part][member])] = str(refusals.reason(study, outcome, member))
+    for at in tracked(np.flatnonzero(special).tolist(), "Leaving one out"):
+        try:
+            rest = afresh(at)
+        except SteadyrankError as error:
+            reasons[at] = str(error).rstrip(".")
+            continue
+        ranks[at] = rest.on_axis_of(study, rest.attempt.ranks[0])
+        if why := refusals.reason(rest, rest.attempt):
+            reasons[at] = why
+    return Omitted(ranks, dict(sorted(reasons.items())))
+
+
+def _without(benchmark: Benchmark, axis: str, name: str) -> Benchmark:
+    return benchmark.take(**{axis: np.array(getattr(benchmark, axis), object) != name})
+
+
+def _reselects(study: Study, omissions: int, cells_read: int) -> bool:
+    """Whether the best variants are chosen again for each omission, which costs a study of them all."""
+    work = omissions * max(study.benchmark.values.size * max(1, cells_read // 200), 20_000)
+    return study.recipe.variants == "best" and work <= _MOST_CELLS_RESELECTED
+
+
+def _held(study: Study, found: Omitted, reselected: bool) -> Omitted:
+    held = study.recipe.variants == "best" and not reselected
+    return replace(found, notes=("The choice of each method's best variant is held as it is.",)) if held else found
+
+
+def without_metrics(study: Study, kept: Mask) -> Omitted:
+    """One ranking for each row of `kept` (omissions, metrics)."""
+    reselects = _reselects(study, len(kept), len(study.datasets))
+
+    def afresh(at: int) -> Study:
+        names = [metric for metric, keep in zip(study.metrics, kept[at], strict=True) if keep]
+        rest = study.on_metrics(names)
+        if not reselects:
+            return rest
+        whole = study.benchmark
+        return Study(whole.take(metrics=np.isin(whole.metrics, names)), rest.recipe.but(variants="best"))
+
+    loses_a_method = ~(kept @ (study.status == OK).any(axis=1)).all(axis=1)
+    may_part = study.plan.missing == "available" and not study.known.all()
+    special = loses_a_method | (reselects or may_part or not study.offered.all())
+    size = len(study.methods) * len(study.metrics)
+    return _held(study, _ranked(study, lambda at: study.pooled.on_metrics(kept[at]), size, special, afresh), reselects)
+
+
+def without_datasets(study: Study, left_out: Ints) -> Omitted:
+    """One ranking for each of the datasets at `left_out`."""
+    reselects, datasets = _reselects(study, len(left_out), len(study.datasets)), len(study.datasets)
+
+    def afresh(at: int) -> Study:
+        name = study.datasets[left_out[at]]
+        if reselects:
+            return Study(_without(study.benchmark, "datasets", name), study.recipe)
+        return Study(_without(study.source, "datasets", name), study.recipe.but(variants="separate"))
+
+    def pooled(at: Ints) -> Pooled:
+        counts = np.ones((len(at), datasets))
+        counts[np.arange(len(at)), left_out[at]] = 0
+        return pipeline.pool(study.prepared, counts)
+
+    quality = ~study.cube.scales.cost[:, 0]
+    meeting = study.offered[quality].sum(axis=0) > 1
+    holders = np.vstack([study.offered, (study.status == OK).any(axis=0).T, meeting])
+    special = holders[holders.sum(axis=1) == 1].any(axis=0)[left_out] | (reselects or datasets == 2)
+    size = max(datasets, len(study.methods) * len(study.metrics))
+    return _held(study, _ranked(study, pooled, size, special, afresh), reselects)
+
+
+def without_methods(study: Study, left_out: Ints) -> Omitted:
+    """One ranking for each of the methods at `left_out`. Variants stay collapsed as they are."""
+    source, methods, repools = study.source, len(study.methods), pools_by_the_field(study)
+
+    def afresh(at: int) -> Study:
+        return Study(_without(source, "methods", study.methods[left_out[at]]), study.recipe.but(variants="separate"))
+
+    def pooled(at: Ints) -> Pooled:
+        active = np.arange(methods) != left_out[at, None]
+        if repools:
+            return pipeline.pool(pipeline.prepare(study.cube.with_methods(active), study.plan))
+        whole = study.pooled[np.zeros(len(at), dtype=int)]
+        values = np.where(active[:, None], study.pooled.values.swapaxes(-1, -2), np.nan)
+        return replace(whole, values=values.swapaxes(-1, -2))
+
+    special = np.zeros(methods, dtype=bool)
+    for found in _irreplaceable(study):
+        special[: len(found)] |= found
+    size = study.status.size if repools else methods * len(study.metrics)
+    return _ranked(study, pooled, size, special[left_out], afresh)
+
+
+def pools_by_the_field(study: Study) -> bool:
+    """Whether a method's pooled values can depend on which other methods there are."""
+    rules, cube = study.prepared.rules, study.cube
+    zeros = "geometric" in rules and (cube.scales.distances(cube.values) == 0).any()
+    return bool(zeros or set(rules) & set(WITHIN_DATASET) or (study.status[study.offered] != OK).any())
+
+
+def _irreplaceable(study: Study) -> Iterator[Mask]:
+    """Methods that alone measure a metric on a dataset, set the controls' scale, or set the value of a failed run."""
+    measured = study.status[..., : study.plan.anchors] == OK
+    yield measured[measured.sum(axis=-1) == 1].any(axis=0)
+    if study.control_mask is not None:
+        yield study.control_mask[study.positions[0]]
+    runs = study.source.replicates
+    if runs and (runs.status == FAILED).any():
+        failures = (study.cut(runs.status) == FAILED).any(axis=(0, -1))
+        values = np.where(study.cut(runs.status) == OK, study.cube.scales.distances(study.cut(runs.values)), np.nan)
+        worst = np.fmin.reduce(study.cube.scales.sign[..., None] * values, axis=0)[failures]
+        yield (worst == np.fmin.reduce(worst[:, : study.plan.anchors], axis=-1, keepdims=True)).any(axis=0)
+        yield (worst == np.fmin.reduce(worst, axis=-1, keepdims=True)).any(axis=0)
