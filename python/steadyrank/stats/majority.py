@@ -1,0 +1,28 @@
+"""Cycles in a relation such as "wins on more datasets than"."""
+
+import numpy as np
+
+from steadyrank.arrays import Ints, Mask
+
+
+def tangles(beats: Mask) -> list[Ints]:
+    """The largest sets in which a chain of wins leads from each member to every other, by their first member."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components
+
+    if not np.tril(beats).any():
+        return []
+    label = connected_components(csr_array(beats), connection="strong")[1]
+    return sorted((np.flatnonzero(label == each) for each in np.flatnonzero(np.bincount(label) > 1)), key=min)
+
+
+def shortest_cycle(beats: Mask, start: int) -> list[int]:
+    """A shortest chain of wins from `start`, which lies in a tangle, to one that beats it."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import breadth_first_order
+
+    reached, previous = breadth_first_order(csr_array(beats), start)
+    chain = [int(reached[beats[reached, start].argmax()])]
+    while chain[-1] != start:
+        chain.append(int(previous[chain[-1]]))
+    return chain[::-1]

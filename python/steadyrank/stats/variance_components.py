@@ -1,0 +1,54 @@
+"""The two-way crossed model with random effects: value = method + dataset + method x dataset + noise."""
+
+import numpy as np
+
+from steadyrank.arrays import Floats, filled, mean
+from steadyrank.pipeline.additive import additive_fit
+
+COMPONENTS = ("method", "dataset", "method x dataset", "noise")
+
+
+def variance_components(means: Floats, variances: Floats, n: Floats) -> Floats:
+    """The four variances, from each cell's mean, variance and number of runs. Thrice (datasets, methods) -> (4,).
+
+    Mean squares of the cell means are equated to their expectations (Searle, Casella and McCulloch 1992). One that
+    falls below the stratum beneath it is pooled with that stratum, which on balanced data gives the REML estimates.
+    The cells must be connected. All four are NaN where the design cannot tell them apart.
+    """
+    seen = means == means
+    cells, datasets, methods = seen.sum(), seen.any(axis=1).sum(), seen.any(axis=0).sum()
+    df = np.array([methods - 1, datasets - 1, cells - methods - datasets + 1, (n[seen] - 1).sum()], dtype=float)
+    if df.min() < 1:
+        return np.full(4, np.nan)
+    means = means - means[seen].mean()
+    by_method, by_dataset = additive_fit(means, np.ones((1, len(means))))
+    residual = (filled(means - by_method - by_dataset.T) ** 2).sum()
+    main = [(filled(means - mean(means, axis)) ** 2).sum() - residual for axis in (1, 0)]
+    per_run = (1 / n[seen]).mean()
+    squares = np.array([*main, residual, per_run * (filled(variances) * (n - 1))[seen].sum()])
+    method, dataset, interaction, noise = _ordered(squares, df)
+    return np.array(
+        [
+            (method - interaction) * df[0] / (cells - datasets),
+            (dataset - interaction) * df[1] / (cells - methods),
+            interaction - noise,
+            noise / per_run,
+        ]
+    )
+
+
+def _ordered(squares: Floats, df: Floats) -> Floats:
+    """The likeliest mean squares in which both main effects >= interaction >= noise: an isotonic regression."""
+    out, block = squares / df, [2]
+    for effect in np.argsort(out[:2]).tolist():
+        if out[effect] < out[2]:
+            block.append(effect)
+            out[block] = squares[block].sum() / df[block].sum()
+    if out[2] < out[3]:
+        block.append(3)
+        out[block] = squares[block].sum() / df[block].sum()
+        for effect in np.argsort(out[:2]).tolist():
+            if effect not in block and out[effect] < out[2]:
+                block.append(effect)
+                out[block] = squares[block].sum() / df[block].sum()
+    return out
