@@ -70,17 +70,34 @@ def figure(
     ):
         # Bold type is about a tenth wider than what is measured.
         texts[name] = wrapped(text, (total_width - 3 * _MARGIN) * (0.9 if name == "title" else 0.98), size)
-        room += (len(texts[name].splitlines()) * 1.2 * size + 5 * bool(text)) / 72
-    total_height = max(height + across.below, 1.7 if legend else 0.6) + room + 2 * _MARGIN
+        room += (len(texts[name].splitlines()) * 1.2 * size + 6 * bool(text)) / 72
+    total_height = max(height + across.below, 1.3 + 0.18 * len(legend) if legend else 0.6) + room + 2 * _MARGIN
     inches = round(min(total_width, _LARGEST), 2), round(min(total_height, _LARGEST), 2)
-    # plotnine takes these lengths as shares of the figure's width.
-    spacing = {"plot_margin": _MARGIN, "legend_box_spacing": 0.12, "panel_spacing": 0.12}
     plot = Plot(data, mapping)
     plot += theme_steadyrank()
-    plot += p9.theme(figure_size=inches, **{name: length / inches[0] for name, length in spacing.items()})
+    plot += _sized(*inches)
     for part in (p9.labs(**texts), *across.parts, *down.parts, *layers, *_outlines(x, y)):
         plot += part
     return plot
+
+
+def _sized(width: float, height: float) -> p9.theme:
+    """The size, and margins that are the same in inches at every size; plotnine takes them as shares of the width."""
+
+    def gap(side: str, inches: float) -> p9.element_text:
+        margin: Any = {side: inches / width, "unit": "fig"}
+        return p9.element_text(margin=margin)
+
+    return p9.theme(
+        figure_size=(width, height),
+        plot_margin=_MARGIN / width,
+        legend_box_spacing=0.12 / width,
+        panel_spacing=0.16 / width,
+        plot_title=gap("b", 0.06),
+        plot_subtitle=gap("b", 0.09),
+        plot_caption=gap("t", 0.09),
+        axis_title_x=gap("t", 0.05),
+    )
 
 
 def _scale(axis: Axis) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Layers and scales that several figures share."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import plotnine as p9
@@ -14,6 +15,7 @@ MARKS = {
     "failed": "x",
     "partly failed": "+",
     "not run": "_",
+    "no rank": "_",
     "fitted": "o",
     "partly fitted": "^",
     "partly measured": "v",
@@ -44,6 +46,30 @@ def sequential_fill(name: str, limits: tuple[float, float] = (0, 1), **more: Any
     return [scale, p9.guides(fill=colour_bar())]
 
 
+def shift_cells(data: pl.DataFrame, column: str, name: str, text: pl.Expr | None = None) -> list[Any]:
+    """A heatmap of changes in rank: blue for a rise, which is a negative change."""
+    largest = data.select(pl.col(column).abs().max()).item() or 0
+    limit = max(2, 2 * math.ceil(largest / 2))
+    return [*cells(data, column, text, pl.col(column).abs() > 0.75 * limit), *diverging_fill(name, limit, good=-1)]
+
+
+def written(data: pl.DataFrame | Mapping[str, Any], size: float = SMALL_SIZE, **look: Any) -> p9.geom_text:
+    """The `text` of each row at its `x` and `y`."""
+    look.setdefault("color", INK)
+    return p9.geom_text(p9.aes("x", "y", label="text"), pl.DataFrame(data), inherit_aes=False, size=size, **look)
+
+
+def ruled(data: pl.DataFrame | Mapping[str, Any], **look: Any) -> p9.geom_segment:
+    """A line for each row, from `x` and `y` to `xend` and `yend`."""
+    mapping = p9.aes("x", "y", xend="xend", yend="yend")
+    return p9.geom_segment(mapping, pl.DataFrame(data), inherit_aes=False, **look)
+
+
+def percent(share: float) -> str:
+    """A share in whole percent; only none and all are written as 0% and 100%."""
+    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 - 1e-12 else f"{share:.0%}"
+
+
 def signed(numbers: Sequence[float]) -> list[str]:
     """Numbers with their sign, for a scale that is centred on zero."""
     return [f"{x:+g}".replace("-", "−") if x else "0" for x in numbers]
@@ -59,10 +85,10 @@ def cells(data: pl.DataFrame, fill: str, text: pl.Expr | None = None, dark: pl.E
     if len(data) > 2500:
         return [p9.geom_raster(p9.aes(fill=fill), interpolation="nearest"), NO_GRID]
     parts: list[Any] = [p9.geom_tile(p9.aes(fill=fill), width=1, height=1, color="white", size=0.3), NO_GRID]
-    if text is not None and len(data) <= MOST_NUMBERED:
-        numbers = data.with_columns(text=text, dark=pl.lit(False) if dark is None else dark).drop_nulls("text")
+    numbers = data.with_columns(text=text, dark=pl.lit(False) if dark is None else dark).drop_nulls("text")
+    if len(numbers) <= MOST_NUMBERED:
         for (is_dark,), part in numbers.group_by("dark", maintain_order=True):
-            parts.append(p9.geom_text(p9.aes(label="text"), part, size=SMALL_SIZE, color="white" if is_dark else INK))
+            parts.append(written(part, color="white" if is_dark else INK))
     return parts
 
 
@@ -110,7 +136,9 @@ def rank_breaks(last: float) -> list[int]:
     return sorted({1, *range(step, int(last) + 1, step)})
 
 
-def rank_scale(last: float) -> p9.scale_x_continuous:
-    """A horizontal scale of ranks, with rank 1 on the left."""
+def rank_scale(last: float, room: float = 0.0) -> p9.scale_x_continuous:
+    """A horizontal scale of ranks, with rank 1 on the left, and `room` for so many more after the last."""
     pad = max(0.5, 0.02 * last)
-    return p9.scale_x_continuous(breaks=rank_breaks(last), limits=(1 - pad, last + pad), expand=(0, 0), minor_breaks=[])
+    return p9.scale_x_continuous(
+        breaks=rank_breaks(last), limits=(1 - pad, last + pad + room), expand=(0, 0), minor_breaks=[]
+    )

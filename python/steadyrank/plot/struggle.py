@@ -1,6 +1,5 @@
 """The heatmap of where each method does better or worse than usual."""
 
-import math
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +10,7 @@ from steadyrank.cards import Polarity
 from steadyrank.plot.axes import Axis, Highlight, first_of, method_axis, placed
 from steadyrank.plot.canvas import figure
 from steadyrank.plot.concordance import by_group
-from steadyrank.plot.layers import MOST_NUMBERED, cells, diverging_fill, kinds_of_mark, marks
+from steadyrank.plot.layers import MOST_NUMBERED, kinds_of_mark, marks, shift_cells
 from steadyrank.plot.sources import report_of
 from steadyrank.settings import Scores
 from steadyrank.tables import Report
@@ -30,14 +29,12 @@ def dataset_struggle(
     x, y = (datasets, methods) if upright else (methods, datasets)
     x = x.but(pitch=min(0.5, max(0.3, 3 / len(x))))
     data = placed(table, x=x, y=y).with_columns(mark=_MARK, shown=pl.when(pl.col("status") == "ok").then("deviation"))
-    limit = max(1, math.ceil(data.select(pl.col("shown").abs().max()).item() or 0))
     rank = pl.when(pl.col("status") == "ok").then(pl.col("rank").cast(pl.String))
     return figure(
         data,
         p9.aes("x", "y"),
         [
-            *cells(data, "shown", rank, pl.col("shown").abs() > 0.75 * limit),
-            *diverging_fill("Rank minus\nusual rank", limit, good=-1),
+            *shift_cells(data, "shown", "Rank minus\nusual rank", rank if numbered else None),
             *marks(data, size=min(2.4, 14 * min(x.step, y.step))),
         ],
         title="Where does each method struggle?",

@@ -38,14 +38,13 @@ def theme_steadyrank() -> p9.theme:
     look = p9.theme_minimal(base_size=TEXT_SIZE)
     look += p9.theme(
         text=text(family=fonts(), color=INK),
-        plot_title=text(size=TITLE_SIZE, weight="bold", ha="left", margin={"b": 4, "unit": "pt"}),
-        plot_subtitle=text(size=TEXT_SIZE, ha="left", linespacing=1.25, margin={"b": 6, "unit": "pt"}),
-        plot_caption=text(size=SMALL_SIZE, ha="left", color="#555555", linespacing=1.25, margin={"t": 6, "unit": "pt"}),
+        plot_title=text(size=TITLE_SIZE, weight="bold", ha="left"),
+        plot_subtitle=text(size=TEXT_SIZE, ha="left", linespacing=1.25),
+        plot_caption=text(size=SMALL_SIZE, ha="left", color="#555555", linespacing=1.25),
         plot_title_position="plot",
         plot_caption_position="plot",
         plot_background=p9.element_rect(fill="white", color="white"),
         axis_text=text(size=LABEL_SIZE, color=INK),
-        axis_title_x=text(margin={"t": 4, "unit": "pt"}),
         axis_title_y=text(margin={"r": 4, "unit": "pt"}),
         axis_ticks=blank,
         panel_grid_major=p9.element_line(color=PALE, size=0.5),

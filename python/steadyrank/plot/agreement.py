@@ -1,0 +1,69 @@
+"""The heatmaps of agreement between the alternatives for one choice of the recipe."""
+
+from typing import Any
+
+import plotnine as p9
+import polars as pl
+
+from steadyrank.cards import Polarity
+from steadyrank.plot.axes import Axis, placed
+from steadyrank.plot.canvas import figure
+from steadyrank.plot.layers import both_ways, tau_cells
+from steadyrank.plot.sources import report_of
+from steadyrank.settings import Scores
+from steadyrank.tables import Report, definition
+from steadyrank.words import listed
+
+
+def aggregation_agreement(scores: Scores, polarity: Polarity = None, **options: Any) -> p9.ggplot:
+    """Kendall's tau-b between the rankings under each aggregation rule."""
+    return _heatmap(report_of("aggregation_agreement", scores, polarity, options))
+
+
+def normalization_agreement(scores: Scores, polarity: Polarity = None, **options: Any) -> p9.ggplot:
+    """Kendall's tau-b between the rankings under each normalization."""
+    return _heatmap(report_of("normalization_agreement", scores, polarity, options))
+
+
+def weighting_agreement(scores: Scores, polarity: Polarity = None, **options: Any) -> p9.ggplot:
+    """Kendall's tau-b between the rankings under each weighting."""
+    return _heatmap(report_of("weighting_agreement", scores, polarity, options))
+
+
+def pooling_agreement(scores: Scores, polarity: Polarity = None, **options: Any) -> p9.ggplot:
+    """Kendall's tau-b between the rankings under each pooling."""
+    return _heatmap(report_of("pooling_agreement", scores, polarity, options))
+
+
+def missing_agreement(scores: Scores, polarity: Polarity = None, **options: Any) -> p9.ggplot:
+    """Kendall's tau-b between the rankings under each rule for missing values."""
+    return _heatmap(report_of("missing_agreement", scores, polarity, options))
+
+
+def verdict(report: Report) -> str:
+    """The mean tau, and whether the first place holds."""
+    mean = "undefined" if report.mean_tau is None else f"{report.mean_tau:.2f}"
+    return f"Mean tau {mean}. The first place {'is the same in all' if report.top_is_unanimous else 'changes'}."
+
+
+def not_run(report: Report) -> str:
+    """A sentence on the alternatives that are absent, if any are."""
+    return f"Could not be run: {listed(report.dropped['name'])}." if len(report.dropped) else ""
+
+
+def _heatmap(report: Report) -> p9.ggplot:
+    rows = Axis("a", report.labels, pitch=max(0.42, 1.7 / len(report.labels)))
+    columns = rows.but("b", pitch=1.15 * rows.pitch)
+    own = pl.DataFrame({"a": report.labels, "b": report.labels, "tau": report.tau_matrix.diagonal()}).fill_nan(None)
+    data = placed(pl.concat([both_ways(report.pairs), own], how="diagonal"), x=columns, y=rows)
+    return figure(
+        data,
+        p9.aes("x", "y"),
+        tau_cells(data),
+        title=definition(report.name)["title"],
+        subtitle=verdict(report),
+        notes=["The rest of the recipe is held.", not_run(report)],
+        x=columns,
+        y=rows,
+        legend=["Kendall's", *["undefined"] * data["tau"].has_nulls()],
+    )

@@ -1,0 +1,139 @@
+"""The critical-difference diagram."""
+
+import math
+from typing import Any
+
+import plotnine as p9
+import polars as pl
+
+from steadyrank.cards import Polarity
+from steadyrank.plot.axes import Axis, Highlight, method_axis, placed
+from steadyrank.plot.canvas import figure
+from steadyrank.plot.layers import rank_breaks, ruled, written
+from steadyrank.plot.lettering import widest
+from steadyrank.plot.omnibus import outcome
+from steadyrank.plot.sources import report_of
+from steadyrank.plot.theme import ACCENT, BLUE, GREY, INK, LABEL_SIZE
+from steadyrank.settings import Scores
+from steadyrank.tables import Report
+from steadyrank.words import counted
+
+# In inches, as y is; x is the mean rank.
+_AXIS, _BAR_STEP, _NAME_STEP, _ELBOW = 3.6, 0.085, 0.18, 0.12
+
+
+def critical_difference(
+    scores: Scores, polarity: Polarity = None, *, highlight: Highlight = None, top: int | None = None, **options: Any
+) -> p9.ggplot:
+    """The methods on an axis of mean ranks, with a bar over each set that cannot be told apart at `alpha`."""
+    report = report_of("critical_difference", scores, polarity, options)
+    table = report.methods.filter(metric=report.metric)
+    methods = method_axis(report, table["method"], highlight, top)
+    data = placed(table, order=methods)
+    last = len(table) if len(methods) == len(table) else math.ceil(data["mean_rank"][-1])
+    last = max(last, 2)
+    inch = (last - 1) / _AXIS
+    bars = _bars(report, data)
+    data = _hung(data, methods, 0.22 + _BAR_STEP * len(bars), (1 - _ELBOW * inch, last + _ELBOW * inch))
+    left, right = (widest(data.filter(left=side)["text"]) * 1.08 + _ELBOW + 0.08 for side in (True, False))
+    ruler = _ruler(report.critical_difference, (last + right * inch - 1) / inch, inch)
+    ceiling, floor = 0.55 if ruler else 0.25, data.select(pl.col("y").min()).item() - 0.1
+    layers = [
+        *_axis(last),
+        *ruler,
+        *_stems(data, inch),
+        ruled(bars, color=BLUE, size=1.7, lineend="round") if len(bars) else None,
+        p9.scale_x_continuous(limits=(1 - left * inch, last + right * inch), expand=(0, 0), breaks=[]),
+        p9.scale_y_continuous(limits=(floor, ceiling), expand=(0, 0), breaks=[]),
+    ]
+    return figure(
+        data,
+        p9.aes("mean_rank", "y"),
+        layers,
+        title="Which methods can be told apart?",
+        subtitle=outcome(report, "Friedman"),
+        notes=[*_notes(report, len(bars), len(methods) < len(table)), methods.note],
+        x=None,
+        y=None,
+        width=left + _AXIS + right,
+        height=ceiling - floor,
+    )
+
+
+def _bars(report: Report, shown: pl.DataFrame) -> pl.DataFrame:
+    """Each clique over those of its methods that are shown, unless another bar then covers it."""
+    places = report.methods.filter(metric=report.metric).select("method", at=pl.int_range(pl.len()))
+    at = dict(places.iter_rows())
+    members = shown.join(places, "method").select("at", "mean_rank")
+    ends = report.cliques.filter(metric=report.metric).select(
+        pl.col("first", "last").replace_strict(at, return_dtype=pl.Int64)
+    )
+    spans = (
+        ends.join(members, how="cross")
+        .filter(pl.col("at").is_between("first", "last"))
+        .group_by("first", "last")
+        .agg(
+            start=pl.col("at").min(),
+            end=pl.col("at").max(),
+            x=pl.col("mean_rank").min(),
+            xend=pl.col("mean_rank").max(),
+        )
+        .filter(pl.col("start") < pl.col("end"))
+        .sort("start", -pl.col("end"))
+        .filter(pl.col("end") > pl.col("end").cum_max().shift(fill_value=-1))
+    )
+    height = -0.12 - _BAR_STEP * pl.int_range(pl.len())
+    return spans.select("x", "xend", y=height, yend=height)
+
+
+def _hung(data: pl.DataFrame, methods: Axis, depth: float, edges: tuple[float, float]) -> pl.DataFrame:
+    """Each method's side and the height of its name. The outermost hang highest, so that no lines cross."""
+    left = pl.col("order") <= (len(data) + 1) // 2
+    step = pl.when(left).then(pl.col("order") - 1).otherwise(len(data) - pl.col("order"))
+    names = [f"{label} ({rank:.2f})" for label, rank in zip(methods.labels, data["mean_rank"], strict=True)]
+    edge = pl.when(left).then(edges[0]).otherwise(edges[1])
+    return data.with_columns(left=left, x=edge, y=-depth - _NAME_STEP * step, text=pl.Series(names))
+
+
+def _stems(data: pl.DataFrame, inch: float) -> list[Any]:
+    layers: list[Any] = []
+    for (left, marked), part in data.group_by("left", "highlighted", maintain_order=True):
+        drops = part.select("y", x="mean_rank", xend="mean_rank", yend=0.0)
+        arms = part.select("y", "x", xend="mean_rank", yend="y")
+        names = part.with_columns(pl.col("x") + (-0.04 if left else 0.04) * inch)
+        look = {"color": ACCENT, "fontweight": "bold"} if marked else {}
+        layers.append(ruled(pl.concat([drops, arms]), color=ACCENT if marked else GREY, size=0.7 if marked else 0.4))
+        layers.append(written(names, LABEL_SIZE, ha="right" if left else "left", **look))
+    return layers
+
+
+def _axis(last: int) -> list[Any]:
+    breaks = list(range(1, last + 1)) if last <= 20 else rank_breaks(last)
+    return [
+        ruled({"x": [1, *breaks], "xend": [last, *breaks], "y": 0.0, "yend": [0.0, *[0.05] * len(breaks)]}, color=INK),
+        written({"x": breaks, "y": 0.13, "text": list(map(str, breaks))}, LABEL_SIZE),
+    ]
+
+
+def _ruler(distance: float | None, room: float, inch: float) -> list[Any]:
+    """The critical difference to scale, if there is one and it fits in the `room` right of rank 1."""
+    if distance is None or distance / inch > room:
+        return []
+    end = 1 + distance
+    lines = {"x": [1.0, 1.0, end], "xend": [end, 1.0, end], "y": [0.32, 0.29, 0.29], "yend": [0.32, 0.35, 0.35]}
+    label = {"x": 1, "y": 0.44, "text": f"critical difference {distance:.2f}"}
+    return [ruled(lines, color=INK), written(label, LABEL_SIZE, ha="left")]
+
+
+def _notes(report: Report, bars: int, partial: bool) -> list[str]:
+    rule = "Wilcoxon tests with Holm's correction"
+    if report.critical_difference is not None:
+        rule = f"Nemenyi's test, critical difference {report.critical_difference:.2f}"
+    joined = "A bar joins methods that cannot be told apart"
+    apart = f"Every pair of methods {'shown ' * partial}differs"
+    left_out = len(report.left_out.filter(metric=report.metric))
+    return [
+        "The axis is the mean rank; 1 is best.",
+        f"{joined if bars else apart} at alpha {report.alpha:g} ({rule}).",
+        f"Left out for want of values: {counted(left_out, 'dataset')}." * bool(left_out),
+    ]

@@ -1,0 +1,61 @@
+"""How far each dataset tells the methods apart."""
+
+from typing import Any
+
+import plotnine as p9
+import polars as pl
+from matplotlib.ticker import MaxNLocator
+
+from steadyrank.cards import Polarity
+from steadyrank.plot.axes import placed, spread_over
+from steadyrank.plot.canvas import figure
+from steadyrank.plot.sources import report_of
+from steadyrank.plot.theme import BLUE, FAINT, GREY
+from steadyrank.settings import Scores
+
+_MEASURES = {"spread_log": "Spread", "mean_metric_tau": "Tau between metrics", "kendall_w": "Kendall's W"}
+
+
+def dataset_discrimination(scores: Scores, polarity: Polarity = None, **options: Any) -> p9.ggplot:
+    """Each dataset's spread of the methods, and how well its metrics agree on their order."""
+    report = report_of("dataset_discrimination", scores, polarity, options)
+    table = report.datasets.sort(-pl.col("spread_log").round(9), "dataset", nulls_last=True)
+    rows = spread_over("dataset", table["dataset"], "datasets").but(pitch=0.2)
+    measures = {column: title for column, title in _MEASURES.items() if table[column].count() or column == "spread_log"}
+    data = (
+        placed(table, y=rows)
+        .unpivot(list(measures), index=["dataset", "y", "block_methods", "n_methods"], variable_name="measure")
+        .with_columns(
+            panel=pl.col("measure").replace_strict(measures, return_dtype=pl.Enum(list(measures.values()))),
+            thin=(pl.col("measure") == "kendall_w") & (2 * pl.col("block_methods") < pl.col("n_methods")),
+        )
+    )
+    drawn = data.drop_nulls("value")
+    ends = data.select("panel", value=pl.when(pl.col("measure") == "spread_log").then(0.0).otherwise(1.0)).unique()
+    return figure(
+        data,
+        p9.aes("value", "y"),
+        [
+            p9.geom_blank(p9.aes(y=1), ends),
+            p9.geom_vline(xintercept=0, color=GREY, size=0.4),
+            p9.geom_segment(p9.aes(xend=0, yend="y"), drawn, color=FAINT, size=0.6),
+            p9.geom_point(p9.aes(fill="thin"), drawn, color=BLUE, size=min(2.2, 12 * rows.step), stroke=0.5),
+            p9.scale_fill_manual({False: BLUE, True: "white"}, guide=None),
+            p9.scale_x_continuous(breaks=_breaks, labels=lambda at: [f"{x:g}".replace("-", "−") for x in at]),
+            p9.facet_wrap("panel", nrow=1, scales="free_x"),
+        ],
+        title="Which datasets tell the methods apart?",
+        notes=[
+            "Spread is the standard deviation of the methods' scaled values, with ratio-scale metrics logged.",
+            "Tau and W say whether the metrics order the methods alike." * (len(measures) > 1),
+            "A hollow W rests on under half of the methods." * bool(drawn["thin"].any()),
+            "A value that is undefined has no point." * (len(drawn) < len(data)),
+        ],
+        x="",
+        y=rows,
+        width=max(3.0, 1.6 * len(measures)),
+    )
+
+
+def _breaks(limits: tuple[float, float]) -> list[float]:
+    return list(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(*limits).round(9) + 0.0)

@@ -1,0 +1,192 @@
+"""The summary table as a figure: ranks, scores, spans of ranks and a disc for each metric."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import plotnine as p9
+import polars as pl
+
+from steadyrank.auditing import Audit
+from steadyrank.cards import Polarity
+from steadyrank.errors import SteadyrankError
+from steadyrank.io.result_file import as_result
+from steadyrank.plot.axes import Axis, Highlight, first_of, method_axis, placed
+from steadyrank.plot.canvas import figure
+from steadyrank.plot.layers import NO_GRID, decimals, kinds_of_mark, marks, percent, ruled, written
+from steadyrank.plot.lettering import shortened, widest
+from steadyrank.plot.sources import report_of
+from steadyrank.plot.theme import BLUE, CATEGORIES, FAINT, GREY, INK, LABEL_SIZE
+from steadyrank.settings import Scores
+from steadyrank.tables import Report
+from steadyrank.words import counted
+
+_CELL, _MOST_METRICS = 0.27, 40
+
+
+@dataclass
+class _Columns:
+    """The columns so far, from left to right; x is in inches."""
+
+    rows: Axis
+    x: float = 0.05
+    layers: list[Any] = field(default_factory=list)
+    heads: list[tuple[float, str]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, head: str, width: float, *layers: Any) -> None:
+        self.layers += layers
+        self.heads.append((self.x + width / 2, head))
+        self.x += width + 0.12
+
+
+def funky_heatmap(
+    scores: Scores,
+    polarity: Polarity = None,
+    *,
+    show_normalization_consensus: bool = False,
+    highlight: Highlight = None,
+    top: int | None = None,
+    **options: Any,
+) -> p9.ggplot:
+    """The methods in rank order, with their scores, their spans of ranks across the aggregations, and every metric.
+
+    `show_normalization_consensus` adds the spans across the normalizations. Fitted and failed cells are marked.
+    """
+    result = as_result(scores)
+    run = report_of("run", result or scores, polarity, options)
+    source = result if isinstance(result, Audit) and result.run is run else run
+    ranking = run.ranking.drop_nulls("rank")
+    rows = method_axis(run, ranking["method"], highlight, top).but(pitch=0.25)
+    columns = _Columns(rows)
+    _add_scores(columns, ranking)
+    for choice in ("aggregation", *["normalization"] * show_normalization_consensus):
+        _add_span(columns, choice, source, ranking)
+    metrics = _metrics(run, columns)
+    data = _cells(run, metrics, rows)
+    discs, groups = _discs(data, rows)
+    slant = math.sqrt(0.5)
+    right = max(x + max(slant * widest([text]) + 0.08, 0.2) for x, text in metrics.select("x", "text").iter_rows())
+    ceiling = 0.5 - max(0.36, slant * widest(metrics["text"]) + 0.17) / rows.step
+    stripes = pl.DataFrame({"y": range(1, len(rows) + 1, 2), "end": metrics["x"][-1] + _CELL / 2 + 0.03})
+    heads = pl.DataFrame(columns.heads, ["x", "text"], orient="row").with_columns(y=0.3)
+    unranked = len(run.ranking) - len(ranking)
+    return figure(
+        data,
+        p9.aes("x", "y"),
+        [
+            p9.geom_rect(
+                p9.aes(xmin=0, xmax="end", ymin="y - 0.5", ymax="y + 0.5"), stripes, inherit_aes=False, fill="#F3F3F3"
+            ),
+            *columns.layers,
+            *discs,
+            *marks(data, size=min(2.2, 12 * rows.step), corner=(0.105, -0.3)),
+            written(heads, LABEL_SIZE, va="bottom"),
+            written(metrics.with_columns(pl.col("x") - 0.04, y=0.35), LABEL_SIZE, angle=45, ha="left", va="bottom"),
+            p9.scale_x_continuous(limits=(0, right), expand=(0, 0), breaks=[]),
+            p9.expand_limits(y=ceiling),
+            NO_GRID,
+        ],
+        title="The ranking, and what it rests on",
+        notes=[
+            "A disc's area is the method's normalized value, and the better methods in each column are darker.",
+            *columns.notes,
+            f"Not shown: {counted(unranked, 'method')} with no rank." * bool(unranked),
+        ],
+        x=None,
+        y=rows,
+        width=right,
+        height=rows.step * (len(rows) + 0.5 - ceiling),
+        legend=["Normalized", *groups, *[""] * bool(groups), *kinds_of_mark(data)],
+    )
+
+
+def _add_scores(columns: _Columns, ranking: pl.DataFrame) -> None:
+    shown, score = placed(ranking, y=columns.rows), pl.col("score")
+    columns.add("Rank", 0.3, written(shown.with_columns(x=columns.x + 0.15, text=pl.col("rank").cast(pl.String))))
+    low, high = ranking.select(low=score.min().clip(upper_bound=0), high=score.max()).row(0)
+    bars = shown.with_columns(start=columns.x, end=columns.x + 0.8 * (score - low) / (high - low or 1))
+    numbers = bars.with_columns(x=pl.col("end") + 0.04, text=decimals("score", 3))
+    bar = p9.aes(xmin="start", xmax="end", ymin="y - 0.3", ymax="y + 0.3")
+    layers = p9.geom_rect(bar, bars, inherit_aes=False, fill="#5B6B7A"), written(numbers, ha="left")
+    columns.add("Score", 0.82 + widest(numbers["text"]), *layers)
+    if (ranking["coverage"] < 1).any():
+        shares = {"x": columns.x + 0.25, "y": shown["y"], "text": list(map(percent, shown["coverage"]))}
+        columns.add("Cells\nmeasured", 0.5, written(shares))
+
+
+def _add_span(columns: _Columns, choice: str, source: Report, ranking: pl.DataFrame) -> None:
+    try:
+        consensus = report_of(f"{choice}_agreement", source, None, {}).consensus
+    except SteadyrankError as error:
+        columns.notes.append(f"There is no span of ranks across {choice}s. {error}")
+        return
+    spans = placed(ranking.join(consensus.drop("rank"), "method"), y=columns.rows).drop_nulls("min_rank")
+    last = max(2, spans.select(pl.max_horizontal("rank", "max_rank").max()).item() or 0)
+    rank, low, high = (columns.x + 0.75 * (pl.col(c) - 1) / (last - 1) for c in ("rank", "min_rank", "max_rank"))
+    same = pl.col("min_rank") == pl.col("max_rank")
+    text = pl.when(same).then(pl.format("{}", "min_rank")).otherwise(pl.format("{}–{}", "min_rank", "max_rank"))
+    numbers = spans.with_columns(x=columns.x + 0.84, text=text)
+    columns.add(
+        f"Ranks across\n{choice}s",
+        0.84 + widest(numbers["text"]),
+        ruled(spans.select("y", x=columns.x, xend=columns.x + 0.75, yend="y"), color=FAINT, size=0.25),
+        ruled(spans.select("y", x=low, xend=high, yend="y"), color="#9AA7B3", size=2, lineend="round"),
+        p9.geom_point(data=spans.with_columns(x=rank), color=INK, size=1.6, stroke=0),
+        written(numbers, ha="left"),
+    )
+
+
+def _metrics(run: Report, columns: _Columns) -> pl.DataFrame:
+    """The metrics shown, group by group, with their places and labels."""
+    heaviest = run.metrics.sort(-pl.col("weight").round(9), "metric")["metric"]
+    chosen = first_of("metric", heaviest, "metrics with the most weight", _MOST_METRICS)
+    columns.notes.append(chosen.note)
+    metrics: pl.DataFrame = run.metrics.filter(pl.col("metric").is_in(chosen.names))
+    metrics = metrics.sort("group", nulls_last=True, maintain_order=True)
+    x = columns.x + _CELL * (pl.int_range(pl.len()) + 0.5) + 0.1 * pl.col("group").rle_id()
+    return metrics.select("metric", "group", x=x, text=pl.Series(shortened(metrics["metric"].to_list(), 30)))
+
+
+def _cells(run: Report, metrics: pl.DataFrame, rows: Axis) -> pl.DataFrame:
+    measured, failed, missing, z = map(pl.col, ("n_measured", "n_failed", "n_missing", "normalized"))
+    kinds = {
+        "failed": (measured == 0) & (failed > 0),
+        "fitted": (measured == 0) & pl.col("fitted"),
+        "not run": measured == 0,
+        "partly failed": failed > 0,
+        "partly fitted": pl.col("fitted"),
+        "partly measured": missing > 0,
+    }
+    value = pl.when(measured > 0).then(z)
+    # With no normalization, values lie on their own scales, which discs cannot share.
+    stretched = ((value - value.min()) / (value.max() - value.min())).fill_nan(0.5)
+    cells = run.matrix.with_columns(
+        mark=pl.coalesce(pl.when(holds).then(pl.lit(kind)) for kind, holds in kinds.items()),
+        area=pl.when((z.min() >= 0) & (z.max() <= 1)).then(value).otherwise(stretched).over("metric"),
+        shade=((value.round(9).rank("max") - 1) / (value.count() - 1)).fill_nan(1).over("metric"),
+    )
+    return placed(cells.join(metrics.drop("text"), "metric").sort("x"), y=rows)
+
+
+def _discs(data: pl.DataFrame, rows: Axis) -> tuple[list[Any], list[str]]:
+    """The layers of the discs, and the groups that the legend names."""
+    groups = data["group"].drop_nulls().unique(maintain_order=True).to_list()
+    groups = groups if len(groups) <= len(CATEGORIES) else []
+    labels, drawn = shortened(groups, 24), data.drop_nulls("area")
+    mapping = p9.aes(size="area", alpha="shade")
+    grouped = pl.col("group").is_in(groups).fill_null(False)
+    look: dict[str, Any] = {"color": INK, "stroke": 0.15}
+    layers: list[Any] = [
+        p9.geom_point(mapping, drawn.filter(~grouped), fill=GREY if groups else BLUE, **look),
+        p9.scale_size_continuous(range=(0.2, 26 * rows.step), limits=(0, 1), breaks=[0.1, 0.5, 1], name="Normalized"),
+        p9.scale_alpha_continuous(range=(0.2, 1), limits=(0, 1), guide=None),
+        p9.guides(size=p9.guide_legend(order=1, override_aes={"fill": FAINT})),
+    ]
+    if groups:
+        layers += [
+            p9.geom_point(p9.aes(fill="group", **mapping), drawn.filter(grouped), **look),
+            p9.scale_fill_manual(list(CATEGORIES), limits=groups, labels=labels, name="Group"),
+            p9.guides(fill=p9.guide_legend(order=3, override_aes={"size": 3.5})),
+        ]
+    return layers, labels

@@ -1,0 +1,68 @@
+"""The interval of each method's rank."""
+
+from typing import Any
+
+import plotnine as p9
+import polars as pl
+
+from steadyrank.cards import Polarity
+from steadyrank.plot.axes import Highlight, method_axis, placed
+from steadyrank.plot.canvas import figure
+from steadyrank.plot.layers import percent, rank_scale, written
+from steadyrank.plot.sources import report_of
+from steadyrank.plot.theme import BLUE, GREY, INK
+from steadyrank.settings import Scores
+
+_STANDINGS = {"could be first": BLUE, "is not first": GREY, "no interval": "white"}
+
+
+def bootstrap(
+    scores: Scores, polarity: Polarity = None, *, highlight: Highlight = None, top: int | None = None, **options: Any
+) -> p9.ggplot:
+    """Each method's rank with its interval, and the share of the draws in which it is first."""
+    report = report_of("bootstrap", scores, polarity, options)
+    table = report.intervals.drop_nulls("rank")
+    rows = method_axis(report, table.sort("rank", "method")["method"], highlight, top)
+    low, (open_, closed, unknown) = pl.col("rank_low"), map(pl.lit, _STANDINGS)
+    data = placed(table, y=rows).with_columns(
+        standing=pl.when(low == 1).then(open_).when(low > 1).then(closed).otherwise(unknown)
+    )
+    last = data.select(pl.max_horizontal("rank", "rank_high").max()).item()
+    kinds = [kind for kind in _STANDINGS if kind in data["standing"]]
+    bars, shares = data.drop_nulls("rank_low"), data.drop_nulls("p_first")
+    room = 0.14 * last if len(shares) else 0.0
+    layers: list[Any] = [
+        p9.geom_segment(
+            p9.aes("rank_low", xend="rank_high", yend="y", color="standing"), bars, size=2.2, alpha=0.4, lineend="round"
+        ),
+        p9.geom_point(p9.aes(fill="standing"), color=INK, stroke=0.3, size=min(2.6, 14 * rows.step)),
+        p9.scale_color_manual(_STANDINGS, guide=None),
+        p9.scale_fill_manual(_STANDINGS, limits=kinds, name=f"At the {100 * report.level:g}% level"),
+        rank_scale(last, room),
+        p9.theme(panel_grid_major_y=p9.element_blank()),
+    ]
+    if len(shares):
+        column = {
+            "x": last + room + 0.3,
+            "y": [0, *shares["y"]],
+            "text": ["First in", *map(percent, shares["p_first"])],
+        }
+        layers += [written(column, ha="right"), p9.expand_limits(y=-0.5)]
+    return figure(
+        data,
+        p9.aes("rank", "y"),
+        layers,
+        title="How sure is each rank?",
+        subtitle=f"{report.draws:,} draws of the {report.resampled}."
+        if len(bars)
+        else "There is too little to resample.",
+        notes=[
+            "A point is the rank; a bar holds the ranks that the evidence allows.",
+            "On the right is the share of the draws in which the method is first." * bool(len(shares)),
+        ],
+        x="Rank",
+        y=rows,
+        width=3.7,
+        height=rows.inches + rows.step,
+        legend=list(_STANDINGS),
+    )

@@ -1,0 +1,94 @@
+"""The specification curve: agreement, ranks and choices over one axis of specifications."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import plotnine as p9
+import polars as pl
+
+from steadyrank.cards import Polarity
+from steadyrank.plot.axes import Highlight, method_axis, placed
+from steadyrank.plot.canvas import figure
+from steadyrank.plot.layers import percent, ruled, shift_cells
+from steadyrank.plot.sources import report_of
+from steadyrank.plot.theme import BLUE, GREY, INK, ORANGE, PALE
+from steadyrank.settings import Scores
+from steadyrank.words import counted
+
+_CHOICES = ("normalization", "weighting", "aggregation")
+_CURVE_ROWS = 5
+
+
+def specification_curve(
+    scores: Scores, polarity: Polarity = None, *, highlight: Highlight = None, top: int | None = None, **options: Any
+) -> p9.ggplot:
+    """Every combination of choices: its tau with the ranking reported, each method's shift, and what it consists of."""
+    report = report_of("specification_curve", scores, polarity, options)
+    methods = method_axis(report, report.methods.sort("rank", "method", nulls_last=True)["method"], highlight, top, 20)
+    specs = report.specifications.sort("specification").with_columns(x=pl.int_range(1, pl.len() + 1))
+    data = (
+        placed(report.ranks, y=methods)
+        .join(specs.select("specification", "x", *_CHOICES, "tau"), "specification")
+        .join(report.methods.select("method", reported_rank="rank"), "method")
+        .with_columns(pl.col("y") + _CURVE_ROWS + 1, shift=pl.col("rank") - pl.col("reported_rank"))
+        .sort("y", "x")
+    )
+    curve, curve_labels = _curve(specs)
+    dots, level_labels = _choices(specs, _CURVE_ROWS + len(methods) + 1)
+    before = [*curve_labels, ""]
+    rows = replace(
+        methods,
+        names=[*[""] * len(before), *methods.names, *[""] * len(level_labels)],
+        texts=[*before, *methods.labels, *level_labels],
+        pitch=0.145,
+    )
+    lines = pl.DataFrame({"y": [1, (1 + _CURVE_ROWS) // 2, _CURVE_ROWS, *dots["y"].unique().sort()]})
+    size = min(1.8, max(0.9, 120 / len(specs)))
+    return figure(
+        data,
+        p9.aes("x", "y"),
+        [
+            *shift_cells(data, "shift", "Change\nin rank"),
+            ruled(lines.with_columns(x=0.5, xend=len(specs) + 0.5, yend="y"), color=PALE, size=0.4),
+            p9.geom_point(data=data.filter(rank=1), color=INK, fill="white", size=0.8 * size, stroke=0.25),
+            p9.geom_point(p9.aes(color="first_place"), curve, size=1.3 * size, stroke=0),
+            p9.geom_point(data=dots, shape="s", color=GREY, size=size, stroke=0),
+            p9.scale_color_manual({"holds": BLUE, "changes": ORANGE}, name="First place", limits=["holds", "changes"]),
+            p9.scale_x_continuous(expand=(0, 0), breaks=[]),
+        ],
+        title="Does the ranking hold under every combination of choices?",
+        subtitle=f"The first place holds in {percent(report.share_same_first)} of {counted(len(specs), 'specification')}.",
+        notes=[
+            "Each column is a specification. Top: its tau with the ranking reported.",
+            "Middle: each method's change in rank, with a ring where it is first. Bottom: its choices.",
+        ],
+        x=None,
+        y=rows,
+        width=min(5.0, max(3.0, 0.12 * len(specs))),
+        legend=["First place", "holds", "changes"],
+    )
+
+
+def _curve(specs: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+    """The taus in the top rows, and those rows' labels."""
+    lowest = min(0.8, math.floor(5 * specs.select(pl.col("tau").min().fill_null(0)).item()) / 5)
+    curve = specs.drop_nulls("tau").select(
+        "x",
+        y=1 + (_CURVE_ROWS - 1) * (1 - pl.col("tau")) / (1 - lowest),
+        first_place=pl.when("top_changes").then(pl.lit("changes")).otherwise(pl.lit("holds")),
+    )
+    high, middle, low = (f"tau = {tau:z.1f}".replace("-", "−") for tau in (1, (1 + lowest) / 2, lowest))
+    return curve, [high, "", middle, "", low]
+
+
+def _choices(specs: pl.DataFrame, after: int) -> tuple[pl.DataFrame, list[str]]:
+    """A dot for each choice of each specification, and the labels of their rows, with a gap before each choice."""
+    labels: list[str] = []
+    dots = []
+    for choice in _CHOICES:
+        levels = specs[choice].unique(maintain_order=True).to_list()
+        rows = {level: after + len(labels) + 2 + at for at, level in enumerate(levels)}
+        dots.append(specs.select("x", y=pl.col(choice).replace_strict(rows)))
+        labels += ["", *(f"{choice}: {level}" for level in levels)]
+    return pl.concat(dots), labels

@@ -1,0 +1,130 @@
+"""The Bradley-Terry tree, over the worths in each of its leaves."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import plotnine as p9
+import polars as pl
+
+from steadyrank.cards import Polarity
+from steadyrank.plot.axes import Highlight, method_axis, placed
+from steadyrank.plot.canvas import figure
+from steadyrank.plot.layers import NO_GRID, decimals, ruled, written
+from steadyrank.plot.lettering import shortened, wrapped
+from steadyrank.plot.omnibus import tested
+from steadyrank.plot.sources import report_of
+from steadyrank.plot.theme import BLUE, FAINT, GREY, INK, LABEL_SIZE, SMALL_SIZE
+from steadyrank.settings import Scores
+from steadyrank.tables import Report
+from steadyrank.words import counted, p_value
+
+_LEVEL, _WIDEST = 0.95, 20.0
+"""In inches: one level of the tree, and all its leaves."""
+_BAR = 0.68
+"""The longest bar, as a share of a leaf's width."""
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """Each node's place: x counts leaves, and y rows of methods, from 0 upwards to negative numbers."""
+
+    x: dict[int, float]
+    y: dict[int, float]
+    inch: float
+    leaf_width: float
+
+
+def bradley_terry_tree(
+    scores: Scores, polarity: Polarity = None, *, highlight: Highlight = None, top: int | None = None, **options: Any
+) -> p9.ggplot:
+    """The splits of the datasets by their features, and under each leaf the methods' worths there."""
+    report = report_of("bradley_terry_tree", scores, polarity, options)
+    nodes, splits, worths = (x.filter(metric=report.metric) for x in (report.nodes, report.splits, report.worths))
+    children = {node: (left, right) for node, left, right in splits.select("node", "left", "right").iter_rows()}
+    leaves = _leaves(1, children)
+    order = worths.filter(pl.col("node").is_in(leaves)).group_by("method").agg(pl.col("rank").min())
+    overall = worths.filter(node=1).select("method", overall="rank")
+    keys = ("overall",) if len(order) <= 30 else ("rank", "overall")
+    rows = method_axis(report, order.join(overall, "method").sort(*keys, "method")["method"], highlight, top, 30)
+    layout = _layout(nodes, children, leaves, 1 / rows.step)
+    data = placed(worths.filter(pl.col("node").is_in(leaves)).drop_nulls("worth"), y=rows)
+    start = pl.col("node").replace_strict({leaf: at + 0.06 for at, leaf in enumerate(leaves)})
+    data = data.with_columns(start=start, end=start + _BAR * pl.col("worth") / pl.col("worth").max())
+    ceiling = min(layout.y.values()) - (0.24 if children else 0.12) * layout.inch
+    return figure(
+        data,
+        p9.aes(y="y"),
+        [
+            p9.geom_rect(p9.aes(xmin="start", xmax="end", ymin="y - 0.36", ymax="y + 0.36", fill="rank == 1")),
+            p9.scale_fill_manual({True: BLUE, False: FAINT}, guide=None),
+            ruled(
+                data.select(x="start", xend="start", y=0.5, yend=len(rows) + 0.5).unique().sort("x"),
+                color=GREY,
+                size=0.4,
+            ),
+            written(data.with_columns(x=pl.col("end") + 0.03 / layout.leaf_width, text=decimals("worth")), ha="left"),
+            *_branches(nodes, splits, layout),
+            p9.scale_x_continuous(limits=(0, len(leaves)), expand=(0, 0), breaks=[]),
+            p9.expand_limits(y=ceiling),
+            NO_GRID,
+        ],
+        title="Does the order depend on the kind of dataset?",
+        subtitle=_subtitle(report, len(leaves)),
+        notes=[
+            "Bars are worths: within a leaf, one method beats another with the odds of theirs. The best is blue.",
+            "Methods that never meet have worths that cannot be compared." * (data["group"].n_unique() > 1),
+            "A method with no bar was not run on those datasets." * (len(data) < len(rows) * len(leaves)),
+        ],
+        x=None,
+        y=rows,
+        width=layout.leaf_width * len(leaves),
+        height=rows.step * (len(rows) + 0.5 - ceiling),
+    )
+
+
+def _leaves(node: int, children: dict[int, tuple[int, int]]) -> list[int]:
+    return [leaf for child in children[node] for leaf in _leaves(child, children)] if node in children else [node]
+
+
+def _layout(nodes: pl.DataFrame, children: dict[int, tuple[int, int]], leaves: list[int], inch: float) -> _Layout:
+    def middle(node: int) -> float:
+        return sum(map(middle, children[node])) / 2 if node in children else leaves.index(node) + 0.45
+
+    depths = dict(nodes.select("node", "depth").iter_rows())
+    deepest = max(depths.values())
+    y = {node: -0.1 - _LEVEL * inch * (deepest - depth) * (node in children) for node, depth in depths.items()}
+    width = min(max(1.4, 3.6 / len(leaves)), _WIDEST / len(leaves))
+    return _Layout({node: middle(node) for node in depths}, y, inch, width)
+
+
+def _branches(nodes: pl.DataFrame, splits: pl.DataFrame, layout: _Layout) -> list[Any]:
+    def at(column: str, x: str = "x", y: str = "y") -> dict[str, pl.Expr]:
+        axes = {x: layout.x, y: layout.y}
+        return {name: pl.col(column).replace_strict(places, return_dtype=pl.Float64) for name, places in axes.items()}
+
+    leaves = nodes.filter("leaf")
+    sizes = pl.Series([counted(n, "dataset") for n in leaves["n_datasets"]])
+    heads = written(leaves.select(**at("node"), text=sizes), LABEL_SIZE, fontweight="bold")
+    if splits.is_empty():
+        return [heads]
+    edges = nodes.drop_nulls("parent").select("rule", **at("parent"), **at("node", "xend", "yend"))
+    arms, drops = edges.with_columns(yend="y"), edges.with_columns(x="xend", yend=pl.col("yend") - 0.1 * layout.inch)
+    rules = [wrapped(shortened([rule], 60)[0], 0.88 * layout.leaf_width, SMALL_SIZE) for rule in edges["rule"]]
+    names = splits["feature"].unique().sort().to_list()
+    short = dict(zip(names, shortened(names, 24), strict=True))
+    tests = [f"{short[feature]}\n{p_value(p)}" for feature, p in splits.select("feature", "p_value").iter_rows()]
+    boxed: dict[str, Any] = {"mapping": p9.aes("x", "y", label="text"), "inherit_aes": False, "color": INK}
+    middles = edges.select(x="xend", y=pl.col("y") + 0.46 * _LEVEL * layout.inch, text=pl.Series(rules))
+    return [
+        ruled(pl.concat([arms, drops]), color=GREY, size=0.5),
+        p9.geom_label(data=middles, size=SMALL_SIZE, label_size=0, **boxed),
+        p9.geom_label(
+            data=splits.select(**at("node"), text=pl.Series(tests)), size=LABEL_SIZE, label_size=0.5, **boxed
+        ),
+        heads,
+    ]
+
+
+def _subtitle(report: Report, leaves: int) -> str:
+    found = f"the datasets fall into {leaves} kinds" if leaves > 1 else "no feature is shown to matter"
+    return f"On {tested(report)}, {found} at alpha {report.alpha:g}."

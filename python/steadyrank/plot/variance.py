@@ -1,0 +1,60 @@
+"""What moves each method's rank, as stacked shares."""
+
+from dataclasses import replace
+from typing import Any
+
+import plotnine as p9
+import polars as pl
+
+from steadyrank.cards import Polarity
+from steadyrank.plot.axes import Highlight, method_axis, placed
+from steadyrank.plot.canvas import figure
+from steadyrank.plot.layers import NO_GRID, percent, written
+from steadyrank.plot.sources import report_of
+from steadyrank.plot.theme import CATEGORIES, FAINT, GREY
+from steadyrank.settings import Scores
+
+_COLOURS = {
+    "dataset": CATEGORIES[4],
+    "normalization": CATEGORIES[1],
+    "weighting": CATEGORIES[2],
+    "aggregation": CATEGORIES[5],
+}
+
+
+def variance_decomposition(
+    scores: Scores, polarity: Polarity = None, *, highlight: Highlight = None, top: int | None = None, **options: Any
+) -> p9.ggplot:
+    """The shares of the variation in rank that the datasets and each choice explain, pooled and for each method."""
+    report = report_of("variance_decomposition", scores, polarity, options)
+    methods = method_axis(report, report.methods["method"], highlight, top)
+    factors = sorted(report.shares["factor"], key=lambda f: [*_COLOURS, f].index(f))
+    pooled = report.shares.select("factor", "share", y=pl.lit(1, pl.Int64), highlighted=False)
+    each = placed(report.methods, y=methods).with_columns(pl.col("y") + 2)
+    data = pl.concat([each, pooled], how="diagonal").sort("y", pl.col("factor").cast(pl.Enum(factors)))
+    data = data.with_columns(end=pl.col("share").cum_sum().over("y")).with_columns(
+        start=pl.col("end") - pl.col("share")
+    )
+    wide = data.filter(pl.col("share") >= 0.08)
+    numbers = {"x": (wide["start"] + wide["end"]) / 2, "y": wide["y"], "text": list(map(percent, wide["share"]))}
+    still = data.group_by("y").agg(pl.col("share").count()).filter(share=0).sort("y")
+    return figure(
+        data,
+        p9.aes(xmin="start", xmax="end", ymin="y - 0.42", ymax="y + 0.42", fill="factor"),
+        [
+            p9.geom_rect(data=data.drop_nulls("share")),
+            written(numbers),
+            written(still.with_columns(x=0.01, text=pl.lit("its rank never moves")), color=GREY, ha="left"),
+            p9.scale_fill_manual([_COLOURS.get(f, FAINT) for f in factors], limits=factors, name="Factor"),
+            p9.scale_x_continuous(
+                breaks=[0, 0.25, 0.5, 0.75, 1], labels=["0%", "25%", "50%", "75%", "100%"], expand=(0, 0)
+            ),
+            NO_GRID,
+        ],
+        title="What moves a method's rank?",
+        subtitle=f"{report.n_rankings:,} rankings: every dataset under every combination of choices.",
+        notes=["The remainder is what the factors do only together."],
+        x="Share of the variation in rank",
+        y=replace(methods, names=["", "", *methods.names], texts=["All methods", "", *methods.labels]),
+        legend=factors,
+    )
