@@ -1,0 +1,178 @@
+"""A result as one HTML file that works offline."""
+
+import base64
+import struct
+from collections.abc import Iterable
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from steadyrank.auditing import Audit
+from steadyrank.errors import SteadyrankError
+from steadyrank.io.atomic import check_not_input, replacing
+from steadyrank.io.result_file import as_result, read_result
+from steadyrank.report.export import ranking_table
+from steadyrank.report.html_tables import Table, as_table, facts
+from steadyrank.report.methods_text import methods_text, versions
+from steadyrank.tables import Report, definition
+from steadyrank.words import counted, listed
+
+Rendered = tuple[str, str, bytes]
+_SCREEN_PIXELS = 0.8
+"""For each pixel of a figure: its labels then come out about as large as the text of a table."""
+_TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).parent / "templates"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters["base64"] = lambda data: base64.b64encode(data.encode() if isinstance(data, str) else data).decode()
+_TEMPLATES.globals["counted"] = counted
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    png: bytes
+    width: int
+    height: int
+
+
+@dataclass(frozen=True)
+class Section:
+    name: str
+    title: str
+    finding: str | None
+    concern: bool
+    reading: str
+    figures: list[Figure]
+    tables: list[Table]
+    notes: list[str]
+    numbers: list[tuple[str, str]]
+    options: list[tuple[str, str]]
+
+
+def write_report(
+    result: Report | str | PathLike[str],
+    path: str | PathLike[str],
+    *,
+    title: str | None = None,
+    figures: Iterable[Rendered] | None = None,
+) -> None:
+    """Write a result as one HTML file that needs no network.
+
+    Parameters
+    ----------
+    result
+        An audit, a run, a single report, or the path of a result file.
+    path
+        The file to write. One that exists is replaced only once the new one is whole.
+    title
+        The heading of the page.
+    figures
+        What `plot.gallery.rendered` returned, so that nothing is drawn twice; or ``[]`` for a page without figures.
+    """
+    report = _report_of(result, path)
+    if figures is None:
+        from steadyrank.plot.gallery import rendered
+
+        figures = rendered(report)
+    page = _TEMPLATES.get_template("report.html").render(_page(report, list(figures), title))
+    with replacing(path) as temporary:
+        temporary.write_text(page, encoding="utf-8", newline="")
+
+
+def _report_of(result: Any, path: str | PathLike[str]) -> Report:
+    if isinstance(result, str | PathLike):
+        check_not_input(path, [Path(result).expanduser()])
+        return read_result(result)
+    if (report := as_result(result)) is None:
+        raise SteadyrankError(
+            f"A report is written from a result, not a {type(result).__name__}. Audit or rank it first."
+        )
+    return report
+
+
+def _page(result: Report, figures: list[Rendered], title: str | None) -> dict[str, Any]:
+    audit = isinstance(result, Audit)
+    reports = dict(result.reports) if isinstance(result, Audit) else {result.name: result}
+    findings = result.findings if audit else [result.finding]
+    ranked = audit or result.name == "run"
+    ranking = _ranking(result, reports.pop("run", None), figures, findings) if ranked else None
+    source = result.study.source
+    return {
+        "title": title or ("Audit of a ranking" if audit else definition(result.name)["title"]),
+        "shape": list(zip(source.shape, ("method", "dataset", "metric"), strict=True)),
+        "findings": findings,
+        "ranking": ranking,
+        "checks": [_section(report, figures, said=not audit) for report in reports.values()],
+        "skipped": [(definition(name)["title"], why) for name, why in result.skipped.rows()] if audit else [],
+        "methods": methods_text(result),
+        "recipe": facts(result.study.recipe.to_dict()),
+        "software": list(versions(result).items()),
+    }
+
+
+def _figures(name: str, figures: list[Rendered]) -> list[Figure]:
+    return [
+        Figure(figure, png, *(round(size * _SCREEN_PIXELS) for size in struct.unpack(">II", png[16:24])))
+        for figure, owner, png in figures
+        if owner == name
+    ]
+
+
+def _tables(report: Report, without: str = "") -> list[Table]:
+    """Those that its definition shows, then the others."""
+    held = report.tables
+    names = dict.fromkeys([*definition(report.name)["show"], *held])
+    return [
+        as_table(report.name, name, held[name])
+        for name in names
+        if name in held and name != without and len(held[name])
+    ]
+
+
+def _section(report: Report, figures: list[Rendered], said: bool) -> Section:
+    defined, summary = definition(report.name), report.summary
+    finding, concern = summary.pop("finding", None), bool(summary.pop("concern", False))
+    left_out = report.dropped.group_by("reason", maintain_order=True).agg("name").rows()
+    return Section(
+        report.name,
+        defined["title"],
+        None if said else finding,
+        concern,
+        defined["reading"],
+        _figures(report.name, figures),
+        _tables(report),
+        [*(f"Left out: {listed(names)} ({reason})." for reason, names in left_out), *report.notes],
+        facts(summary),
+        facts(report.options),
+    )
+
+
+def _ranking(result: Report, run: Report | None, figures: list[Rendered], findings: list[str]) -> Section:
+    table, reading = ranking_table(result), definition("run")["reading"]
+    if run is None:
+        reading += " Ranks and scores compare only within a group."
+    elif "rank_low" in table.columns and table["rank_low"].is_not_null().any():
+        bootstrap = result.bootstrap
+        reading += (
+            f" The bar spans the {bootstrap.level:.0%} interval of the rank, from rank low to rank high, and p first is "
+            f"the share of resamples of the {bootstrap.resampled} in which the method is first."
+        )
+    tables = [as_table("run", "ranking", table, spans=_spans(table)), *(_tables(run, "ranking") if run else [])]
+    notes = [note for note in result.notes if not any(note in finding for finding in findings)]
+    return Section("run", "Ranking", None, False, reading, _figures("run", figures), tables, notes, [], [])
+
+
+def _spans(ranking: pl.DataFrame) -> list[tuple[float | None, ...]] | None:
+    """The ends of each interval and the rank itself, in percent of the way from first to last."""
+    if "rank_low" not in ranking.columns or ranking["rank_low"].is_null().all():
+        return None
+    last = pl.col("rank").count()
+    return ranking.select(((pl.col("rank_low", "rank", "rank_high") - 0.5) * 100 / last).round(2)).rows()

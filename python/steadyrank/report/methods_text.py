@@ -1,0 +1,154 @@
+"""What was done, as a paragraph for a paper with its references."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from steadyrank.auditing import Audit
+from steadyrank.benchmark import FAILED, MISSING
+from steadyrank.io.result_file import stored_result
+from steadyrank.io.result_parts import software
+from steadyrank.report import phrases
+from steadyrank.study import Study
+from steadyrank.tables import Report, definition
+from steadyrank.words import counted, listed
+
+_INITIALS = re.compile(r"(^| )([A-Z]\.?[ -]?)+$")
+
+
+@dataclass(frozen=True)
+class Methods:
+    paragraph: str
+    references: list[str]
+
+    def __str__(self) -> str:
+        return "\n\n".join([self.paragraph, *self.references]) + "\n"
+
+
+def versions(result: Report) -> dict[str, str]:
+    """The software that computed a result, which for one read from a file need not be this."""
+    stored = stored_result(result)
+    return dict(sorted((stored.software if stored else software()).items()))
+
+
+def methods_text(result: Report) -> Methods:
+    """The methods paragraph of an audit, a run or a report. It tells only of what was run."""
+    reports = result.reports if isinstance(result, Audit) else {result.name: result}
+    study, run, cited = result.study, reports.get("run"), _Citations()
+    sentences = [
+        _scope(study, versions(result).get("steadyrank", "")),
+        *_participants(study),
+        *_cells(study),
+        *_recipe(study, run.metrics if run else None, cited),
+        *["Groups of methods that never meet were ranked separately."] * (result.name == "audit" and run is None),
+        *_checks(study, [report for name, report in reports.items() if name != "run"], cited),
+    ]
+    return Methods(" ".join(sentences), sorted(cited.by_label.values()))
+
+
+class _Citations:
+    def __init__(self) -> None:
+        self.by_label: dict[str, str] = {}
+
+    def __call__(self, references: Iterable[str]) -> str:
+        """`` (Author year; ...)`` for those that have not been cited yet."""
+        fresh = {label: text for text in references if (label := author_and_year(text)) not in self.by_label}
+        self.by_label |= fresh
+        return f" ({'; '.join(fresh)})" if fresh else ""
+
+
+def author_and_year(reference: str) -> str:
+    """``Hwang and Yoon 1981``, from a reference that starts with its authors and its year in brackets."""
+    authors, _, rest = reference.partition(" (")
+    names = [name for part in re.split(", | and ", authors) if (name := _INITIALS.sub("", part))] or [authors]
+    who = " and ".join(names) if len(names) < 3 else f"{names[0]} et al."
+    return f"{who} {rest.partition(')')[0]}".strip()
+
+
+def _scope(study: Study, version: str) -> str:
+    methods, datasets = counted(len(study.methods), "method"), counted(len(study.datasets), "dataset")
+    ways = [
+        f"{metric} ({'higher' if card.polarity == 'higher_is_better' else 'lower'} is better)"
+        if card.target is None
+        else f"{metric} (target {card.target:g})"
+        for metric, card in zip(study.metrics, study.cards, strict=True)
+    ]
+    alike = len({card.polarity for card in study.cards}) == 1 and study.cards[0].target is None and len(ways) > 2
+    metrics = f"{listed(study.metrics, 20)} (for all, {ways[0].rpartition('(')[2]}" if alike else listed(ways, 20)
+    return f"We used steadyrank {version} to compare {methods} on {datasets} by {metrics}."
+
+
+def _participants(study: Study) -> Iterator[str]:
+    recipe = study.recipe
+    if study.control_mask is not None and recipe.controls == "exclude":
+        yield "Control methods were left out of the ranking."
+    if recipe.variants != "separate":
+        yield phrases.VARIANTS[recipe.variants]
+    if recipe.placed:
+        yield f"The scales were set without {listed(recipe.placed)}, which we then scored on them."
+
+
+def _cells(study: Study) -> Iterator[str]:
+    if study.source.n is not None and study.source.n.max() > 1:
+        yield "Replicates were averaged first."
+    status = study.status if study.recipe.missing == "zero" else study.status[study.offered]
+    failed, missing = (int(np.count_nonzero(status == kind)) for kind in (FAILED, MISSING))
+    if failed:
+        yield f"Failures ({failed:,} of {status.size:,} cells) took the bad end of their metric's scale."
+    if missing and study.recipe.missing in phrases.MISSING:
+        yield f"Missing values ({missing:,} of {status.size:,} cells) were {phrases.MISSING[study.recipe.missing]}."
+
+
+def _by_rule(metrics: pl.DataFrame | None, choice: str, chosen: str, words: Mapping[str, str]) -> str:
+    """The rule in words; where the metrics differ in it, each rule with its metrics."""
+    rules = [] if metrics is None else metrics.group_by(choice, maintain_order=True).agg("metric").rows()
+    if len(rules) < 2:
+        return words[rules[0][0] if rules else chosen]
+    return listed(f"{words[rule]} ({listed(names)})" for rule, names in rules)
+
+
+def _recipe(study: Study, metrics: pl.DataFrame | None, cited: _Citations) -> Iterator[str]:
+    recipe = study.recipe
+    if len(study.datasets) > 1 or recipe.pooling == "controls" or recipe.normalization == "none":
+        counts = [words for name, words in phrases.DATASET_COLUMNS.items() if study.has_dataset_column(name)]
+        pooling = _by_rule(metrics, "pooling", recipe.pooling, phrases.POOLING)
+        yield f"Values were pooled over the datasets {pooling}{', ' * bool(counts)}{listed(counts)}."
+    if recipe.normalization != "none":
+        yield f"They were normalized {_by_rule(metrics, 'normalization', recipe.normalization, phrases.NORMALIZATION)}."
+    if len(study.metrics) > 1:
+        rule = phrases.AGGREGATION[recipe.aggregation] + cited(phrases.SOURCES.get(recipe.aggregation, ()))
+        yield f"The metrics were combined by {rule}, with {_weights(study, metrics, cited)}."
+
+
+def _weights(study: Study, metrics: pl.DataFrame | None, cited: _Citations) -> str:
+    weighting = study.recipe.weighting
+    shares = dict(metrics.select("metric", "weight").rows()) if metrics is not None else {}
+    if not isinstance(weighting, str):
+        words, shares = "stated weights", shares or dict(weighting)
+    elif weighting == "equal" and (study.exclusive or set(study.groups) & set(study.metrics)):
+        words = "equal weights for each group of metrics"
+    else:
+        words = phrases.WEIGHTING[weighting] + cited(phrases.SOURCES.get(weighting, ()))
+    if words == phrases.WEIGHTING["equal"] or not shares:
+        return words
+    return f"{words}: {listed((f'{name} {weight:.3g}' for name, weight in shares.items()), 20)}"
+
+
+def _checks(study: Study, reports: list[Report], cited: _Citations) -> Iterator[str]:
+    def cite(some: list[Report]) -> str:
+        return cited(text for report in some for text in definition(report.name)["references"])
+
+    left = {report.name: report for report in reports}
+    for names, describe in phrases.CHECKS.items():
+        if ran := [left.pop(name) for name in names if name in left]:
+            yield f"{describe(ran)}{cite(ran)}."
+    if left:
+        titles = (f"{phrases.title(report)}{cite([report])}" for report in left.values())
+        yield f"We {'also ' * (len(left) < len(reports))}examined {listed(titles, None)}."
+    if reports and study.clusters.max() + 1 < len(study.datasets):
+        yield "Datasets of one cluster were not taken to be independent, and were resampled or permuted together."
+    if seeds := sorted({report.options["seed"] for report in reports if "seed" in report.options}):
+        yield f"Random draws used the seed {listed(seeds)}."
