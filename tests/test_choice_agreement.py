@@ -155,3 +155,10 @@ def test_the_consensus_does_not_flatter_a_method_for_a_small_field():
     ranks = np.array([[1, 2, 3, NONE], [NONE, NONE, 1, 2], [1, 2, NONE, 3]])
     consensus = compared(THREE, list("ABCD"), ranks)["consensus"]()
     assert consensus["mean_rank"].tolist() == [1, 2, 3, 4]
+
+
+def test_a_leader_with_under_half_of_the_cells_is_not_called_first():
+    rows = [[[0.9, 0.9], [NONE, NONE], [NONE, NONE]], [[0.5, 0.4]] * 3, [[0.2, 0.3]] * 3]
+    report = sr.mcda.aggregation_agreement(lettered(rows, ["accuracy", "nmi"]))
+    assert report.top_is_unanimous
+    assert "A cannot be called the winner" in report.finding and "A is first" not in report.finding

@@ -188,3 +188,16 @@ def test_improving_a_value_never_lowers_that_methods_saw_rank(missing, holes, po
         assert after <= before
         moved += after < before
     assert moved
+
+
+@pytest.mark.parametrize("pooling", POOLINGS)
+@pytest.mark.parametrize("way", [HIGHER, LOWER])
+@pytest.mark.parametrize("bounds", [(None, None), (0, None), (0, 1), (-1, 1)])
+def test_a_failure_is_never_better_than_the_worst_value_reached(bounds, way, pooling):
+    for seed in range(5):
+        values = np.random.default_rng(seed).uniform(0.1, 0.9, (4, 3, 1))
+        values[0] = values[1] = values.min(axis=0) if way == HIGHER else values.max(axis=0)
+        values[0, seed % 3] = np.nan
+        bench = sr.Benchmark.from_arrays(values, way, failed=np.isnan(values))
+        scores = column(sr.rank(bench, bounds=[bounds], pooling=pooling).ranking, "score")
+        assert scores["method_1"] <= scores["method_2"] + 1e-12

@@ -7,7 +7,7 @@ from typing import Unpack
 import numpy as np
 
 from steadyrank import evidence, pipeline, refusals
-from steadyrank.arrays import Floats, highest, lowest
+from steadyrank.arrays import Floats, Mask, highest, lowest
 from steadyrank.cards import Polarity
 from steadyrank.cards.card import POOLINGS
 from steadyrank.errors import SteadyrankError, spell
@@ -216,7 +216,7 @@ def _agreement(study: Study, choice: str, found: Alternatives, notes: list[str])
     contents = compared(names, study.methods, ranks)
     mean_tau, unanimous, z = contents["mean_tau"], contents["top_is_unanimous"], found[names[0]][1].normalized.z
     contents["concern"] = not unanimous or mean_tau < LOW_AGREEMENT
-    contents["finding"] = lambda: _finding(study, _NOUNS[choice], names, ranks, mean_tau, unanimous)
+    contents["finding"] = lambda: _finding(study, _NOUNS[choice], names, ranks, mean_tau)
 
     def all_notes() -> Iterator[str]:
         yield from notes
@@ -228,21 +228,23 @@ def _agreement(study: Study, choice: str, found: Alternatives, notes: list[str])
     return Report(f"{choice}_agreement", study, contents, notes=all_notes, dropped=dropped)
 
 
-def _finding(study: Study, noun: str, names: list[str], ranks: Floats, mean_tau: float, unanimous: bool) -> str:
-    methods, first = np.array(study.methods, object), ranks == 1
-    level = "no two that can be compared" if np.isnan(mean_tau) else f"a mean tau of {mean_tau:.2f}"
-    if unanimous:
-        top = f"{listed(methods[first[0]], 3)} {'is' if first[0].sum() == 1 else 'share'} first in all"
-    else:
-        under: dict[str, list[str]] = {}
-        for name, leaders in zip(names, first, strict=True):
-            under.setdefault(listed(methods[leaders], 3), []).append(name)
-        top = "the first place changes: " + "; ".join(f"{who} under {listed(of)}" for who, of in under.items())
-    thin = methods[first.any(axis=0) & (evidence.share_of_cells(study) < 0.5)]
-    if len(thin):
-        top += f" (with under half of the cells measured, {listed(thin, 3)} cannot be called the winner)"
+def _finding(study: Study, noun: str, names: list[str], ranks: Floats, mean_tau: float) -> str:
+    level = "no tau" if np.isnan(mean_tau) else f"a mean tau of {mean_tau:.2f}"
     moves = highest(ranks, 0)[0] - lowest(ranks, 0)[0]
     widest = np.nanmax(moves)
-    movers = listed(methods[moves == widest], 3)
+    movers = listed(np.array(study.methods, object)[moves == widest], 3)
     shift = f"The widest shift is {counted(int(widest), 'place')}, for {movers}." if widest else "No rank changes."
-    return f"The {counted(len(names), noun)} have {level}, and {top}. {shift}"
+    return f"The {counted(len(names), noun)} have {level}, and {_first_place(study, names, ranks == 1)}. {shift}"
+
+
+def _first_place(study: Study, names: list[str], first: Mask) -> str:
+    methods = np.array(study.methods, object)
+    thin = methods[first.any(axis=0) & (evidence.share_of_cells(study) < 0.5)]
+    doubt = f" (with under half of the cells measured, {listed(thin, 3)} cannot be called the winner)" * bool(len(thin))
+    if (first == first[0]).all():
+        leaders = f"{listed(methods[first[0]], 3)} {'is' if first[0].sum() == 1 else 'are'} first in all"
+        return f"the top of the table is the same in all{doubt}" if doubt else leaders
+    under: dict[str, list[str]] = {}
+    for name, top in zip(names, first, strict=True):
+        under.setdefault(listed(methods[top], 3), []).append(name)
+    return "the first place changes: " + "; ".join(f"{who} under {listed(of)}" for who, of in under.items()) + doubt

@@ -149,32 +149,30 @@ class _Concordance:
         return {"method": labels(self.study.methods, order), "mean_rank": means[order], "n_datasets": counts[order]}
 
     @cached_property
-    def _columns(self) -> tuple[Floats, Floats, Ints, Floats]:
-        """Rank, deviation, status and coverage, each raveled from (methods, datasets)."""
-        status = self.study.status
-        coverage = divide((status == OK).sum(axis=0, dtype=np.int32), self.study.offered.sum(axis=0)[:, None], 0.0)
-        rank, deviation, state, share = (
-            x.T.ravel() for x in (self.ranks, self._deviations, status.min(axis=0)[self.kept], coverage[self.kept])
-        )
-        return rank, deviation, state, share
+    def _measured(self) -> tuple[Ints, Floats]:
+        """The status of each cell, and the share of its metrics that were measured. (datasets, methods)."""
+        status, offered = self.study.status, self.study.offered.sum(axis=0)[:, None]
+        coverage = divide((status == OK).sum(axis=0, dtype=np.int32), offered, if_zero=0.0)
+        return status.min(axis=0)[self.kept], coverage[self.kept]
 
     def _cells(self, at: Ints) -> dict[str, Any]:
+        """The cells at these positions of a raveled (methods, datasets)."""
         method, dataset = np.divmod(at, len(self.names))
-        rank, deviation, status, coverage = (x[at] for x in self._columns)
+        status, coverage = self._measured
         return {
             "method": labels(self.study.methods, method),
             "dataset": labels(self.names, dataset),
-            "rank": rank,
-            "deviation": deviation,
-            "status": labels(STATUSES, status),  # type: ignore[arg-type]
-            "coverage": coverage,
+            "rank": self.ranks[dataset, method],
+            "deviation": self._deviations[dataset, method],
+            "status": labels(STATUSES, status[dataset, method]),
+            "coverage": coverage[dataset, method],
         }
 
     def deviations(self) -> dict[str, Any]:
         return self._cells(np.arange(self.ranks.size))
 
     def notable_cells(self) -> dict[str, Any]:
-        size = np.abs(self._columns[1])
+        size = np.abs(self._deviations.T).ravel()
         at = np.flatnonzero(size >= 1)
         return self._cells(at[np.argsort(-size[at].round(_DECIMALS), kind="stable")])
 

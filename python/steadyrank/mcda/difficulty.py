@@ -9,6 +9,7 @@ import polars as pl
 from steadyrank.arrays import Floats, Ints, chunks, divide, filled, highest, lowest, mean, present
 from steadyrank.cards import Polarity
 from steadyrank.errors import SteadyrankError, spell
+from steadyrank.mcda.blocks import means_by
 from steadyrank.mcda.observed import Observed
 from steadyrank.options import whole
 from steadyrank.progress import tracked
@@ -20,6 +21,7 @@ from steadyrank.ties import TOLERANCE, competition_ranks
 from steadyrank.words import counted, listed, p_value
 
 Families = Mapping[str, str | Sequence[str] | None] | str
+_SEVERAL = (list, tuple, set, np.ndarray, pl.Series)
 DRAWS = 9999
 LOW_RHO = 0.5
 """A mean rho below this is a concern."""
@@ -100,19 +102,17 @@ def _checked(families: Any) -> dict[str, str] | str:
         return families
     if not isinstance(families, Mapping):
         raise SteadyrankError(f"{spell(families=...)} takes a mapping from method to family, or the name of a column.")
-    if not any(isinstance(value, list | tuple | set | np.ndarray) for value in families.values()):
-        return {
-            str(method): str(family) for method, family in families.items() if family == family and family is not None
-        }
-    pairs = {(str(m), str(name)) for name, of in families.items() for m in np.atleast_1d(_as_list(of)).tolist()}
+    if not any(isinstance(value, _SEVERAL) for value in families.values()):
+        return {str(method): name for method, family in families.items() if (name := _name(family))}
+    pairs = {(str(m), str(name)) for name, of in families.items() for m in (of if isinstance(of, _SEVERAL) else [of])}
     family_of = dict(sorted(pairs))
     if twice := sorted({method for method, family in pairs if family_of[method] != family}):
         raise SteadyrankError(f"A method can be in one family only; see {listed(twice)}.")
     return family_of
 
 
-def _as_list(methods: Any) -> Any:
-    return list(methods) if isinstance(methods, set) else methods
+def _name(family: object) -> str | None:
+    return None if family is None or family != family else str(family)
 
 
 def _family_of_each(study: Study, families: dict[str, str] | str) -> list[str | None]:
@@ -124,7 +124,7 @@ def _family_of_each(study: Study, families: dict[str, str] | str) -> list[str | 
         raise SteadyrankError(
             f"The methods have no column {families}: add it to their table, or give {spell(families=...)}."
         )
-    return [None if family is None or family != family else str(family) for family in study.method_table[families]]
+    return [_name(family) for family in study.method_table[families]]
 
 
 def _pairs(study: Study, profiles: Floats, a: Ints, b: Ints, draws: int, seed: int) -> dict[str, Any]:
@@ -134,17 +134,10 @@ def _pairs(study: Study, profiles: Floats, a: Ints, b: Ints, draws: int, seed: i
         x, y = x + 0 * y, y + 0 * x
         found: dict[str, Any] = {"rho": spearman(x, y), "n_datasets": present(x)[:, 0]}
         if study.has_dataset_column("cluster"):
-            x, y = _cluster_means(x, study.clusters), _cluster_means(y, study.clusters)
+            x, y = means_by(x.T, study.clusters).T, means_by(y.T, study.clusters).T
             found |= {"n_clusters": present(x)[:, 0], "cluster_rho": spearman(x, y)}
         parts.append(found | {"p_value": permutation_p(x, y, draws, seed)})
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-
-
-def _cluster_means(x: Floats, clusters: Ints) -> Floats:
-    order = np.argsort(clusters, kind="stable")
-    starts = np.flatnonzero(np.diff(clusters[order], prepend=-1))
-    sums, counts = np.add.reduceat(np.stack([filled(x), x == x])[..., order], starts, axis=-1)
-    return divide(sums, counts)
 
 
 def _gap_table(names: list[str], datasets: Sequence[str], profiles: Floats, gaps: Floats) -> pl.DataFrame:

@@ -28,7 +28,7 @@ class Observed:
         self._sign = scales.sign[varies, :, None]
         self._ratio: Mask = (scales.ratio[:, 0] & np.where(scales.sign[:, 0] > 0, low >= 0, high <= 0))[varies]
         constant = [metric for metric, kept in zip(study.metrics, varies, strict=True) if not kept]
-        self.dropped = [*study.dropped, *((metric, "a metric with one value throughout") for metric in constant)]
+        self.dropped = [*study.dropped, *((metric, "a metric that does not vary") for metric in constant)]
         failed = int((study.status == FAILED).sum())
         self.notes = [f"Only measured values count here, which leaves out {counted(failed, 'failed cell')}."] * bool(
             failed

@@ -50,7 +50,7 @@ def shared_counts(rankings: Floats) -> Ints:
     if seen.all():
         return np.full((*seen.shape[:-1], seen.shape[-2]), seen.shape[-1], dtype=np.int32)
     ones = seen.astype(np.float32)
-    return (ones @ ones.swapaxes(-1, -2)).astype(np.int32)
+    return np.asarray(ones @ ones.swapaxes(-1, -2), dtype=np.int32)
 
 
 def tiles(rows: int) -> Iterator[Tile]:

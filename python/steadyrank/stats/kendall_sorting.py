@@ -87,4 +87,4 @@ def tied_pairs(ordered: Ints | Floats, hole: float = np.nan) -> Ints:
     edges = np.flatnonzero(repeats[1:] != repeats[:-1])
     starts, extra = edges[::2], edges[1::2] - edges[::2]
     running = np.concatenate([[0], (extra * (extra + 1) >> 1).cumsum()])
-    return np.diff(running[np.searchsorted(starts, np.arange(rows + 1) * length)])
+    return np.asarray(np.diff(running[np.searchsorted(starts, np.arange(rows + 1) * length)]))

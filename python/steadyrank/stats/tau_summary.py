@@ -28,7 +28,8 @@ class TauSummary:
 def summarize(tile_of: Callable[[Tile], Floats], clusters: Ints, threshold: float) -> TauSummary:
     """Summarize a symmetric matrix with a row for each of `clusters`; a tau of `threshold` or more links two rows."""
     rows = len(clusters)
-    sums, counts, within, components = np.zeros(rows), np.zeros(rows), np.zeros(2), np.arange(rows)
+    sums, counts, within = np.zeros(rows), np.zeros(rows), np.zeros(2)
+    components: Ints = np.arange(rows)
     clustered = len(np.unique(clusters)) < rows
     for a, b in tracked(tiles(rows), "Comparing datasets"):
         tau = tile_of((a, b))

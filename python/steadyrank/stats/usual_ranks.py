@@ -1,5 +1,7 @@
 """Mean ranks that do not flatter a method for having met few rivals."""
 
+from typing import Any
+
 import numpy as np
 
 from steadyrank.arrays import Floats, chunks, filled
@@ -18,7 +20,7 @@ def usual_ranks(ranks: Floats) -> tuple[Floats, Floats]:
         mean = ranks.mean(axis=0)
         return mean, np.broadcast_to(mean, ranks.shape)
     n = ranks.shape[1]
-    kind = np.int16 if n < 2**15 - 1 else np.int32
+    kind: type[np.signedinteger[Any]] = np.int16 if n < 2**15 - 1 else np.int32
     leading, trailing = filled(ranks, n + 1).astype(kind), filled(ranks, 0).astype(kind)
     fields, ones = np.vstack([ever, seen]).astype(float), seen.astype(np.float32)
     expected = np.empty(fields.shape)
