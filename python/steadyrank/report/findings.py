@@ -63,7 +63,7 @@ def _verdict(run: Run, bootstrap: Report | None) -> str:
     untested = f" Too few datasets have {listed(bootstrap.no_interval, 4)} to compare." if bootstrap.no_interval else ""
     if rivals or len(top) > 1 or untested:
         also = f", but {listed(rivals, 5)} could also be first ({bootstrap.level:.0%} intervals)" if rivals else ""
-        return f"There is no clear winner. {run.finding} That holds {draws}{also}.{untested}{here}"
+        return f"There is no clear winner. {run.finding} It leads {draws}{also}.{untested}{here}"
     return (
         f"{run.first[0]} is first under this recipe (score {top['score'][0]:.3f}), and apart from every other method "
         f"at {bootstrap.level:.0%} confidence: it leads {draws}.{here}"

@@ -62,9 +62,14 @@ def outline(report: Report, most: int | None = MOST_ROWS) -> Iterator[Line | Gri
     if report.name == "run":
         yield Line("note", f"Recipe: {report.study.recipe}.")
     else:
-        for reason, names in report.dropped.group_by("reason", maintain_order=True).agg("name").rows():
-            yield Line("note", f"Left out: {listed(names)} ({reason}).")
+        yield from (Line("note", text) for text in left_out(report))
     yield from (Line("note", note) for note in report.notes)
+
+
+def left_out(report: Report) -> Iterator[str]:
+    """What a report dropped, in a sentence for each reason."""
+    for reason, names in report.dropped.group_by("reason", maintain_order=True).agg("name").rows():
+        yield f"Left out: {listed(names)} ({reason})."
 
 
 def _audit(audit: Report, most: int | None) -> Iterator[Line | Grid]:
