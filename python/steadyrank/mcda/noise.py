@@ -17,7 +17,7 @@ from steadyrank.pipeline.additive import disconnected
 from steadyrank.progress import tracked
 from steadyrank.settings import Scores, Settings
 from steadyrank.stats.kendall import tau_against
-from steadyrank.stats.reversals import benjamini_hochberg, lead_z, reversal_p
+from steadyrank.stats.reversals import deviation_p, lead_z, reversal_p
 from steadyrank.stats.variance_components import COMPONENTS, variance_components
 from steadyrank.study import Study
 from steadyrank.tables import Report, grid, labels
@@ -68,8 +68,8 @@ def noise_ceiling(
     both = ~np.isnan(own + others)
     if not both.any():
         raise SteadyrankError("No two datasets have replicates of the same two methods.")
-    p, opponents = _reversals(runs, concordance)
-    cells = _marked(study, concordance.notable_cells, p, alpha)
+    p, of_cells, opponents = _reversals(runs, concordance)
+    cells = _marked(study, concordance.notable_cells, of_cells, alpha)
     components, unsplit = _components(runs)
     summary: dict[str, Any] = {
         "self_tau": own[both].mean(),
@@ -129,14 +129,15 @@ def _agreement(runs: Replicated, splits: int, rng: np.random.Generator) -> tuple
     return own, others, partners
 
 
-def _reversals(runs: Replicated, concordance: Report) -> tuple[Floats, int]:
-    """The adjusted p (2, datasets, methods) of passing an opponent and of falling behind one; how many opponents."""
+def _reversals(runs: Replicated, concordance: Report) -> tuple[Floats, Floats, int]:
+    """The adjusted p of each pair and of each cell, and how many opponents each method was set against."""
     scores, errors, n = runs.scores_with_errors()
     by_rank = concordance.methods["method"].cast(pl.Enum(runs.study.methods)).to_physical().to_numpy()
     count = min(len(by_rank), max(4, _MOST_COMPARISONS // scores.size))
     opponents = by_rank[((np.arange(count) + 0.5) * len(by_rank) / count).astype(int)]
-    p = reversal_p(lead_z(scores, errors, n, opponents, runs.paired))
-    return benjamini_hochberg(p), count
+    z = lead_z(scores, errors, n, opponents, runs.paired)
+    p = reversal_p(z)
+    return p, deviation_p(z, p), count
 
 
 def _marked(study: Study, notable: pl.DataFrame, p: Floats, alpha: float) -> pl.DataFrame:
@@ -154,7 +155,7 @@ def _components(runs: Replicated) -> tuple[dict[str, Any], list[str]]:
     for k in range(len(metrics)):
         means, spread = runs.moments(k)
         if not disconnected(means == means, np.ones((1, len(means)), dtype=bool)).any():
-            variances[k] = variance_components(means, spread, runs.n[k])
+            variances[k] = variance_components(means, spread, np.where(runs.noisy[k], runs.n[k], 1))
     table = {
         **grid(metric=metrics, component=COMPONENTS),
         "variance": variances,

@@ -12,6 +12,7 @@ from steadyrank.arrays import Floats, Ints, Mask, divide, filled, mean, present
 from steadyrank.benchmark import FAILED, OK
 from steadyrank.cards import Polarity
 from steadyrank.errors import SteadyrankError
+from steadyrank.evidence import share_of_cells
 from steadyrank.options import number, whole
 from steadyrank.settings import Scores, Settings
 from steadyrank.stats.majority import shortest_cycle, tangles
@@ -146,7 +147,9 @@ class _Pairs:
         if not self.study.attempt.refusals:
             return np.argsort(self.study.attempt.ranks[0], kind="stable")
         places = average_ranks(np.maximum(merit, -1e300), 0.0) / (present(merit) + 1)
-        return np.argsort(-mean(places, 0)[0].round(9), kind="stable")
+        groups = refusals.components(self.study, merit == merit)
+        group = {method: at for at, members in enumerate(groups) for method in members}
+        return np.lexsort((-mean(places, 0)[0].round(9), [group.get(m, len(groups)) for m in self.study.methods]))
 
     @cached_property
     def rings(self) -> list[tuple[list[int], Ints, bool]]:
@@ -158,9 +161,14 @@ class _Pairs:
             rings.append((cycle, members, bool(starts)))
         return rings
 
+    def _beating_all(self) -> str | None:
+        found = np.flatnonzero(self.beats.sum(axis=1) == len(self.names) - 1)
+        return self.names[found[0]] if len(found) else None
+
     def condorcet_winner(self) -> str | None:
-        unbeaten = np.flatnonzero(self.beats.sum(axis=1) == len(self.names) - 1)
-        return self.names[unbeaten[0]] if len(unbeaten) else None
+        """A method that has under half of the cells is not called the winner."""
+        name = self._beating_all()
+        return name if name is not None and share_of_cells(self.study)[self.study.methods.index(name)] >= 0.5 else None
 
     def concern(self) -> bool:
         return bool((self.upset & self.decided).any()) or any(firm for _, _, firm in self.rings)
@@ -207,11 +215,12 @@ class _Pairs:
         return float(self.worth[self.a, self.b].max(initial=0))
 
     def _head_to_head(self) -> str:
-        winner, n = self.condorcet_winner(), len(self.names)
+        winner, n = self._beating_all(), len(self.names)
         among = f"Among the first {n:,} methods" if n < len(self.study.methods) else "Head to head"
         if winner is not None:
             rank = self.ranks[self.names.index(winner)]
             aside = f", which ranks {ordinal(int(rank))}," if rank > 1 else ""
+            aside = aside if self.condorcet_winner() is not None else ", which has under half of the cells,"
             return f"{among}, {winner}{aside} wins more datasets than it loses against every other method"
         unbeaten = [self.names[at] for at in np.flatnonzero(self.beats.any(axis=1) & ~self.beats.any(axis=0))]
         return f"{among}, no method beats every other" + f", though none beats {listed(unbeaten, 3)}" * bool(unbeaten)
@@ -243,7 +252,7 @@ class _Pairs:
         if strangers := n * (n - 1) // 2 - len(self.a):
             yield f"The table leaves out {counted(strangers, 'pair')} of methods that never meet."
         if study.attempt.refusals:
-            yield "There is no ranking of all the methods, so they are listed by their mean place on the datasets."
+            yield "There is no ranking of all the methods, so those that meet are listed by their mean place."
         most = self._most_datasets()
         if any(study.has_dataset_column(name) for name in ("weight", "group", "cluster")):
             yield f"Given their weights, groups and clusters, the datasets count as at most {most:.1f} in the tests."

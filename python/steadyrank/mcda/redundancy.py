@@ -109,12 +109,13 @@ class _Redundancy:
         return np.asarray((kinds[:, None] == kinds) & ~np.eye(len(kinds), dtype=bool) & ~np.isnan(self.rho))
 
     def _members(self) -> Mask:
-        """(sets, metrics): the metrics that a chain of redundant pairs links, the largest set first."""
+        """(sets, metrics): the metrics that a chain of redundant pairs links, the largest and closest set first."""
         from scipy.sparse.csgraph import connected_components
 
         label = connected_components(self.redundant, directed=False)[1]
         sizes = np.bincount(label)
-        return np.asarray(np.argsort(-sizes, kind="stable")[: (sizes > 1).sum(), None] == label)
+        strength = np.bincount(label, (self.redundant * filled(self.rho)).sum(axis=1)).round(9)
+        return np.asarray(np.lexsort((-strength, -sizes))[: (sizes > 1).sum(), None] == label)
 
     def _counts_twice(self, members: Mask) -> bool:
         """A set counts once if all but one of its metrics have no weight, or it has a group's weight to itself."""

@@ -68,16 +68,16 @@ class Replicated:
         relative = np.exp(np.clip(divide(error, self.values, if_zero=0.0), -30, 30))
         halves = np.where(self.logged[:, None, None], self.values * relative, self.values + error)
         low, high = filled(self.scales.lower, -np.inf), filled(self.scales.upper, np.inf)
-        return np.clip(halves, low[..., None], high[..., None])
+        return np.asarray(np.clip(halves, low[..., None], high[..., None]))
 
     def moments(self, k: int) -> tuple[Floats, Floats]:
         """The mean and variance of each cell of a metric that has a value, in logarithms if it is `logged`."""
         values, spread = self.values[k], self.sd[k]
         if self.runs is None and self.logged[k]:
             variance = np.log1p(divide(spread, values, if_zero=0.0) ** 2)
-            return np.log(without_zeros(values)) - variance / 2, variance
+            return np.log(without_zeros(values)) - filled(variance) / 2, variance
         if self.runs is None:
-            return np.where(self.n[k] > 1, values + 0 * spread, values), spread**2
+            return values, spread**2
         runs = self.runs[:, k] + 0 * values
         if self.logged[k]:
             runs = np.log(without_zeros(runs))

@@ -85,15 +85,16 @@ def representative_datasets(
 def audit_options(name: str, study: Study) -> dict[str, Any]:
     """Every size of every split and draw is one pooling, which costs more with holes to fit or medians to find."""
     cost = study.status.size * (1 if study.known.all() else 8) * (20 if "median" in study.prepared.rules else 1)
-    orders = int(150_000_000 // (cost + 300 * len(study.methods) * len(study.metrics)))
+    sizes = len(_sizes(max(len(study.datasets), 2), 200))
+    orders = int(2_000_000_000 // (sizes * (cost + 600 * len(study.methods) * (len(study.metrics) + 5))))
     return {"splits": int(np.clip(orders, 3, 200)), "draws": int(np.clip(orders, 3, 199))}
 
 
 def _sizes(units: int, largest: int) -> Ints:
-    """Every size up to 30 in a small benchmark, and 16 evenly on a log scale in a larger one; last, the whole."""
+    """Every size if there are at most 60, else some evenly on a log scale and some on a plain one; last, the whole."""
     most = min(units - 1, largest)
-    tried = np.arange(1, most + 1) if most <= 30 else np.unique(np.geomspace(1, most, 16).round().astype(int))
-    return np.append(tried, units)
+    some = np.union1d(np.geomspace(1, most, 14).round(), np.linspace(1, most, 9).round()).astype(int)
+    return np.append(np.arange(1, most + 1) if most <= 60 else some, units)
 
 
 class _Subsets:
@@ -124,8 +125,8 @@ class _Subsets:
         self.held_out = filled(mean(_kept(self.full[held][:, None], on_held), axis=0)[0])
         self.held_out[-1] = 1
         self.random = _kept(self.full, ranks[splits + 1 :])
-        self.enough = self._first_to_stay(self.held_out)
-        self.random_size = self.sizes[self._first_to_stay(self.random.mean(axis=0))]
+        self.enough = self._first_to_reach(self.held_out)
+        self.random_size = self.sizes[self._first_to_reach(self.random.mean(axis=0))]
         self.keeps_first = np.array_equal(ranks[0, self.enough] == 1, self.full == 1)
         as_good = (self.random.mean(axis=1) >= self.held_out.mean() - TOLERANCE).sum()
         self.p = (as_good + 1) / (draws + 1) if (draws + 1) * _ALPHA >= 1 else np.nan
@@ -159,9 +160,9 @@ class _Subsets:
             ranks[part, :-1] = outcome.ranks.reshape(-1, len(self.sizes) - 1, methods)
         return ranks
 
-    def _first_to_stay(self, tau: Floats) -> int:
-        """The position of the smallest size from which tau stays at the target."""
-        return int(np.flatnonzero(tau < self.target - TOLERANCE).max(initial=-1)) + 1
+    def _first_to_reach(self, tau: Floats) -> int:
+        """The position of the smallest size at which tau reaches the target; the whole always does."""
+        return int((tau >= self.target - TOLERANCE).argmax())
 
     def curve(self) -> dict[str, Any]:
         low, high = np.quantile(self.random, [0.05, 0.95], axis=0)

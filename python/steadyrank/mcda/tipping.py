@@ -114,7 +114,7 @@ class _Tipping:
                 tipped[tried[part]] = exact_shift(edge[tried[part]], self.w)
         else:
             tried = tried[:searched]
-            for row in tracked(tried, "Tipping point"):
+            for row in tracked(tried.tolist(), "Tipping point"):
                 tipped[row] = self._search(row, edge[row])
         verdict = np.where(never, _NEVER, _NOT_SEARCHED)
         reached = np.where((best > TOLERANCE) | holes, _PASSES, _TIES)
@@ -185,7 +185,7 @@ class _Tipping:
             return f"A search found no weights that put another method level with {first}. {front}"
         rivals = listed(self.named(self.rival[self.nearest]), 4)
         share = "under 0.1%" if self.smallest < 0.001 else f"{self.smallest:.1%}"
-        ways = {(listed(self._metrics(row, -1), 3), listed(self._metrics(row, 1), 3)) for row in self.nearest}
+        ways = {(listed(self._metrics(row, -1), 3), listed(self._metrics(row, 1), 3)) for row in self.nearest.tolist()}
         way = " from {} to {}".format(*ways.pop()) if len(ways) == 1 else ""
         text = f"Moving {share} of the weight{way} puts {rivals} level with {first}"
         if np.isin(self.verdict, (_TIES, _NEVER)).all():

@@ -1,7 +1,8 @@
 """Every figure of a result, as pictures."""
 
+from copy import deepcopy
 from io import BytesIO
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from steadyrank import plot
 from steadyrank.auditing import Audit
@@ -9,10 +10,12 @@ from steadyrank.progress import tracked
 from steadyrank.tables import Report
 
 if TYPE_CHECKING:
+    from matplotlib.layout_engine import LayoutEngine
     from plotnine import ggplot
 
 FIGURES: dict[str, tuple[str, ...]] = {
     "run": ("funky_heatmap",),
+    "comparison": ("compare",),
     "bootstrap": ("bootstrap",),
     "critical_difference": ("critical_difference",),
     "skillings_mack": ("skillings_mack",),
@@ -37,6 +40,11 @@ FIGURES: dict[str, tuple[str, ...]] = {
     "control_check": ("control_check",),
     "quality_and_cost": ("quality_and_cost",),
     "group_weight_sweep": ("group_weight_sweep",),
+    "noise_ceiling": ("noise_ceiling", "noise_components"),
+    "representative_datasets": ("representative_datasets",),
+    "tipping_point": ("tipping_point",),
+    "pairwise_superiority": ("pairwise_superiority",),
+    "metric_redundancy": ("metric_redundancy",),
 }
 """The figures of each report, by their names in `steadyrank.plot`."""
 
@@ -49,7 +57,12 @@ def rendered(result: Report) -> list[tuple[str, str, bytes]]:
 
 
 def png(figure: "ggplot") -> bytes:
-    """A figure as a PNG."""
-    buffer = BytesIO()
-    figure.save(buffer, "png", verbose=False)
+    """The PNG that `figure.save` writes, laid out once and drawn once where `save` does each twice."""
+    import matplotlib as mpl
+
+    buffer, drawn = BytesIO(), deepcopy(figure).draw()
+    with mpl.rc_context({**figure.theme.rcParams, "figure.autolayout": False, "figure.constrained_layout.use": False}):
+        cast("LayoutEngine", drawn.get_layout_engine()).execute(drawn)
+        drawn.set_layout_engine(None)
+        drawn.savefig(buffer, format="png", dpi="figure")
     return buffer.getvalue()

@@ -51,24 +51,36 @@ def _prior_df(variance: Floats, typical: Floats, df: Floats) -> float:
 
 
 def reversal_p(z: Floats) -> Floats:
-    """The p that a method is ahead of some opponent on a dataset and behind it elsewhere, and the p of the opposite.
+    """The adjusted p that each of two methods is truly ahead on some dataset. (datasets, ...) -> (...).
 
-    Both halves of the claim must hold, so the larger p counts. "Elsewhere" is any other dataset, or all of them
-    together. (datasets, methods, opponents) -> (2, datasets, methods), corrected for the number of opponents.
+    The statistics are Gail and Simon's (1985): the sums of z^2 over the datasets on each side. Each is a chi-square
+    given the number of those datasets, or smaller. Both sides must hold, so the larger p counts.
+    """
+    from scipy.special import chdtrc
+
+    sides = np.array([z > 0, z < 0])
+    count, squares = sides.sum(axis=1), (sides * filled(z) ** 2).sum(axis=1)
+    p = np.where(count > 0, chdtrc(np.maximum(count, 1), squares), 1).max(axis=0)
+    return benjamini_hochberg(np.where(present(z, 0)[0] > 1, p, np.nan))
+
+
+def deviation_p(z: Floats, reversed_p: Floats) -> Floats:
+    """The level at which half a place of a cell's deviation is shown to be real, upward and downward.
+
+    Passing an opponent is real if the two truly change places and the lead on this dataset is beyond noise. It is
+    worth the share of the other datasets on which the opponent is not behind. -> (2, datasets, methods).
     """
     from scipy.special import ndtr
 
-    others = np.where(z == z, present(z, 0) - 1, np.nan)
-    others[others == 0] = np.nan
-    together = (filled(z).sum(axis=0) - z) / np.sqrt(others)
-    sides = []
-    for sign in (1, -1):
-        here = sign * z
-        least = ndtr(np.partition(filled(here, np.inf), 1, axis=0)[:2])
-        elsewhere = np.minimum(others * np.where(here == lowest(here, 0), least[1], least[0]), ndtr(sign * together))
-        p = np.maximum(ndtr(-here), 2 * elsewhere)
-        sides.append(np.minimum(lowest(p) * present(p), 1)[..., 0])
-    return np.array(sides)
+    lead_p = np.maximum(benjamini_hochberg(2 * ndtr(-np.abs(z))), reversed_p)
+    order = np.fmin(lead_p, 2).argsort(axis=-1)
+    in_order = np.take_along_axis(lead_p, order, axis=-1)
+    out = []
+    for ahead in (z > 0, z < 0):
+        worth = ahead * divide(present(z, 0) - ahead.sum(axis=0), present(z, 0) - 1, if_zero=0.0)
+        enough = np.take_along_axis(worth, order, axis=-1).cumsum(axis=-1) >= 0.5 - TOLERANCE
+        out.append(lowest(np.where(enough, in_order, 1 + 0 * in_order))[..., 0])
+    return np.array(out)
 
 
 def benjamini_hochberg(p: Floats) -> Floats:

@@ -1,0 +1,55 @@
+"""Agreement with the full ranking against the number of datasets, chosen and at random."""
+
+from typing import Any
+
+import plotnine as p9
+import polars as pl
+
+from steadyrank.cards import Polarity
+from steadyrank.plot.canvas import figure
+from steadyrank.plot.layers import rank_breaks
+from steadyrank.plot.sources import report_of
+from steadyrank.plot.theme import BLUE, GREY, INK
+from steadyrank.settings import Scores
+
+_LINES = {
+    "held_out_tau": "chosen, held out",
+    "in_sample_tau": "chosen, in sample",
+    "random_tau": "at random",
+}
+
+
+def representative_datasets(scores: Scores, polarity: Polarity = None, **options: Any) -> p9.ggplot:
+    """The tau with the full ranking that each number of datasets reaches, beside random subsets."""
+    report = report_of("representative_datasets", scores, polarity, options)
+    curve = report.curve
+    lines = curve.unpivot(list(_LINES), index="size", variable_name="subset", value_name="tau")
+    kinds = {"limits": list(_LINES), "labels": list(_LINES.values()), "name": "Subsets"}
+    total = curve["size"][-1]
+    breaks = [n for n in (1, 3, 10, 30, 100, 300, 1000, 3000, 10_000) if n <= total]
+    across = p9.scale_x_log10(breaks=breaks) if total > 61 else p9.scale_x_continuous(breaks=rank_breaks(total))
+    chosen = curve.filter(pl.col("size") == report.size)
+    return figure(
+        curve,
+        p9.aes("size"),
+        [
+            p9.geom_ribbon(p9.aes(ymin="random_low", ymax="random_high"), fill=GREY, alpha=0.18),
+            p9.geom_hline(yintercept=report.target, color=INK, size=0.4, linetype="dashed"),
+            p9.geom_line(p9.aes(y="tau", color="subset", linetype="subset"), lines, size=0.7),
+            p9.geom_point(p9.aes(y="held_out_tau"), color=BLUE, size=1.6, stroke=0),
+            p9.geom_point(p9.aes(y="held_out_tau"), chosen, color=INK, fill="none", size=4, stroke=0.6),
+            p9.scale_color_manual([BLUE, BLUE, GREY], **kinds),
+            p9.scale_linetype_manual(["solid", "dotted", "solid"], **kinds),
+            across,
+        ],
+        title=f"How few {report.unit}s keep the ranking?",
+        subtitle=report.finding,
+        notes=[
+            "In sample, the same methods choose and judge, which flatters the choice.",
+            "The band holds the middle 90% of random subsets.",
+            f"The ring marks the smallest size that reaches the dashed target of {report.target:g}.",
+        ],
+        x=f"Number of {report.unit}s" + " (log scale)" * (total > 61),
+        y="Kendall's tau-b with the full ranking",
+        legend=list(_LINES.values()),
+    )

@@ -1,0 +1,77 @@
+"""How much weight must move before each rival draws level."""
+
+from typing import Any
+
+import plotnine as p9
+import polars as pl
+
+from steadyrank.cards import Polarity
+from steadyrank.plot.axes import Highlight, method_axis, placed
+from steadyrank.plot.canvas import figure
+from steadyrank.plot.lettering import shortened, widest
+from steadyrank.plot.sources import report_of
+from steadyrank.plot.theme import BLUE, FAINT, INK, SMALL_SIZE
+from steadyrank.settings import Scores
+from steadyrank.words import listed
+
+_PLACES = ["on the front", "dominated"]
+_BARS = 2.8
+
+
+def tipping_point(
+    scores: Scores, polarity: Polarity = None, *, highlight: Highlight = None, top: int | None = None, **options: Any
+) -> p9.ggplot:
+    """The share of the weight that must move to put each rival level with the first method, and where it goes."""
+    report = report_of("tipping_point", scores, polarity, options)
+    rivals = report.rivals.unique("method", keep="first", maintain_order=True)
+    rows = method_axis(report, [*report.first, *rivals["method"]], highlight, top)
+    front = report.pareto.select(
+        "method", place=pl.when("on_front").then(pl.lit(_PLACES[0])).otherwise(pl.lit(_PLACES[1]))
+    )
+    data = placed(front.join(rivals, on="method", how="left"), y=rows)
+    short = dict(zip(report.study.metrics, shortened(report.study.metrics, 24), strict=True))
+    texts = [_text(verdict, [short[m] for m in toward or ()]) for verdict, toward in data["verdict", "toward"].rows()]
+    longest = float(data["shift"].fill_null(0).to_numpy().max()) or 1.0
+    # A rival with no shift stands clear of the axis, on the far side: at 0 it would look nearest.
+    aside = pl.when(pl.col("verdict").is_null()).then(0).otherwise(1.15 * longest)
+    data = data.with_columns(
+        end=pl.col("shift").fill_null(aside), length=pl.col("shift").fill_null(0), text=pl.Series(texts)
+    )
+    width = 0.2 + max(
+        _BARS, *(_BARS * end / longest + widest([t], SMALL_SIZE) for end, t in data["end", "text"].rows())
+    )
+    step = next(step for step in (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2) if longest / step <= 6)
+    breaks = [n * step for n in range(int(longest / step + 1e-9) + 1)]
+    return figure(
+        data,
+        p9.aes(y="y"),
+        [
+            p9.geom_segment(p9.aes(x=0, xend="length", yend="y", color="place"), size=0.9, show_legend=False),
+            p9.geom_point(p9.aes(x="end", color="place"), size=2.6, stroke=0),
+            p9.geom_text(p9.aes(x="end", label="text"), ha="left", nudge_x=longest / 35, size=SMALL_SIZE, color=INK),
+            p9.scale_color_manual([BLUE, FAINT], limits=_PLACES, name="Pareto"),
+            p9.scale_x_continuous(
+                limits=(-longest / 40, longest * width / _BARS),
+                breaks=breaks,
+                labels=[f"{100 * x:g}%" for x in breaks],
+                expand=(0, 0),
+            ),
+            p9.theme(panel_grid_major_y=p9.element_blank()),
+        ],
+        title="How far must the weights move to change first place?",
+        subtitle=report.finding,
+        notes=[
+            "Rivals are in order of their shift. A text names the metric that gains the weight.",
+            "Shifts come from a search; smaller ones may exist." * (not report.exact),
+        ],
+        x="Share of the weight moved",
+        y=rows,
+        width=width,
+        legend=_PLACES,
+    )
+
+
+def _text(verdict: str | None, toward: list[str]) -> str:
+    if verdict is None:
+        return "first"
+    return f"to {listed(toward, 1)}" + " (a tie at best)" * (verdict == "can only tie") if toward else verdict
