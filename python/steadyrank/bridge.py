@@ -11,8 +11,10 @@ import traceback
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, is_dataclass
+from io import BytesIO
 from operator import attrgetter
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -24,12 +26,19 @@ from steadyrank import progress
 from steadyrank.benchmark import Benchmark
 from steadyrank.cards import Card, builtin_cards, cards_for
 from steadyrank.errors import SteadyrankError, speaking, spell
-from steadyrank.io.result_file import result_from_table, result_table
+from steadyrank.io.atomic import replacing
+from steadyrank.io.result_file import as_result, result_from_table, result_table, stored_result
 from steadyrank.io.scores_file import from_own_table, scores_table
 from steadyrank.io.stored_tables import frame, stored
 from steadyrank.mcda.context import registry_context
+from steadyrank.options import number, one_of
+from steadyrank.plot.gallery import FIGURES
 from steadyrank.recipe import Recipe
+from steadyrank.report.methods_text import methods_text as methods_text
 from steadyrank.tables import Report
+
+if TYPE_CHECKING:
+    from plotnine import ggplot
 
 VERSION = steadyrank.__version__
 _SECONDS_BEFORE_PROGRESS, _SECONDS_BETWEEN_PROGRESS = 1.5, 0.2
@@ -122,10 +131,7 @@ def load_array(values: Any) -> Any:
 def export(value: Any, held: Sequence[int] = ()) -> dict[str, Any]:
     """A value as R can take it. A result comes in two streams; that of its scores is left out if R has it `held`."""
     if isinstance(value, Report):
-        table, token = result_table(value), _tokens.setdefault(value.study.benchmark, next(_next_token))
-        of_scores = [name for name in table.column_names if name.startswith("scores.")]
-        scores = None if token in held else _bytes(table.select(of_scores))
-        return {"kind": "result", "token": token, "scores": scores, "rest": _bytes(table.drop_columns(of_scores))}
+        return _exported_result(value, held)
     if isinstance(value, Benchmark):
         return {"kind": "scores", "stream": _bytes(scores_table(value)), "reading": value.reading}
     if isinstance(value, pl.DataFrame):
@@ -133,6 +139,21 @@ def export(value: Any, held: Sequence[int] = ()) -> dict[str, Any]:
     if isinstance(value, Card | Recipe):
         return export(value.to_dict())
     return {"kind": "plain", "value": asdict(value) if is_dataclass(value) and not isinstance(value, type) else value}
+
+
+def _exported_result(result: Report, held: Sequence[int]) -> dict[str, Any]:
+    # The scores in a stored result need not make a benchmark: a verification may be of a file that was altered.
+    benchmark = None if stored_result(result) else result.study.benchmark
+    token = benchmark and _tokens.setdefault(benchmark, next(_next_token))
+    table = result_table(result)
+    of_scores = [name for name in table.column_names if name.startswith("scores.")]
+    return {
+        "kind": "result",
+        "token": token,
+        "reading": benchmark and benchmark.reading,
+        "scores": None if token in held else _bytes(table.select(of_scores)),
+        "rest": _bytes(table.drop_columns(of_scores)),
+    }
 
 
 def attribute(owner: object, name: str) -> Any:
@@ -165,3 +186,45 @@ def recommended(names: Sequence[str], metrics: Sequence[str]) -> list[str]:
     """The normalizations of a registry context, each with its card again unless it was changed in R."""
     advised = registry_context(metrics).normalization
     return [kept if kept == name else name for name, kept in zip(names, advised, strict=True)]
+
+
+def figure_table() -> pl.DataFrame:
+    """Each figure, the report that it draws, and what it shows."""
+    report_of = {name: report for report, names in FIGURES.items() for name in names}
+    rows = [
+        (name, report_of.get(name), " ".join((getattr(steadyrank.plot, name).__doc__ or "").split("\n\n")[0].split()))
+        for name in steadyrank.plot.__all__
+    ]
+    return pl.DataFrame(rows, schema=dict.fromkeys(("figure", "report", "shows"), pl.String), orient="row")
+
+
+def figure(scores: Any, name: str | None, /, **options: Any) -> "ggplot":
+    """The figure of this name; by default a report's first, and the ranking's for anything else."""
+    if name is None:
+        result = as_result(scores)
+        kind = "run" if result is None or result.name == "audit" else result.name
+        if not FIGURES.get(kind):
+            raise SteadyrankError(f"A {kind} has no figure. sr_figures() lists those that there are.")
+        name = FIGURES[kind][0]
+    drawn: ggplot = getattr(steadyrank.plot, one_of("figure", name, tuple(steadyrank.plot.__all__)))(scores, **options)
+    return drawn
+
+
+def png(drawn: "ggplot", width: float, height: float, dpi: float) -> bytearray:
+    """A picture that fills a device. A figure that needs more room is laid out larger and scaled down to fit."""
+    wanted = drawn.theme.getp("figure_size")
+    scale = max(1.0, wanted[0] / width, wanted[1] / height)
+    buffer = BytesIO()
+    size = {"width": width * scale, "height": height * scale, "dpi": max(1, round(dpi / scale))}
+    drawn.save(buffer, "png", **size, limitsize=False, verbose=False)
+    return bytearray(buffer.getvalue())
+
+
+def save(drawn: "ggplot", path: str, width: float | None, height: float | None, dpi: float) -> None:
+    """Write a figure at its own size, or at the inches given."""
+    if Path(path).suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise SteadyrankError(f"{path}: a figure is written as .png, .svg or .pdf.")
+    sides = zip(("width", "height"), (width, height), drawn.theme.getp("figure_size"), strict=True)
+    size = {name: own if given is None else number(name, given, 1, 50) for name, given, own in sides}
+    with replacing(path) as temporary:
+        drawn.save(temporary, **size, dpi=round(number("dpi", dpi, 20, 1200)), limitsize=False, verbose=False)

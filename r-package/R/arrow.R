@@ -31,13 +31,13 @@ frame_table <- function(frame) {
 }
 
 plain_frame <- function(table) {
-  if (grepl("string_view", table$schema$ToString(), fixed = TRUE)) {
-    table <- table$cast(arrow::schema(lapply(table$schema$fields, without_views)))
-  }
-  plain(table$to_data_frame())
+  force(table)
+  plain(tryCatch(table$to_data_frame(), error = function(error) {
+    table$cast(arrow::schema(lapply(table$schema$fields, without_views)))$to_data_frame()
+  }))
 }
 
-# polars writes text as string views, which arrow does not convert to R.
+# polars writes text as string views, which arrow does not convert to R. To look for them first would slow every call.
 without_views <- function(field) {
   type <- field$type
   arrow::field(field$name, switch(class(type)[1],

@@ -24,17 +24,19 @@ engine <- function(name, arguments = list(), keywords = list()) fetch(invoke(nam
 # A call whose first argument is scores in any form.
 on_scores <- function(name, scores, polarity, keywords) {
   given <- as_scores(scores, c(list(polarity = polarity), keywords))
-  engine(name, list(given$scores), given$keywords)
+  fetch(invoke(name, list(given$scores), given$keywords), tell = !is_scores(scores) && !is_report(scores))
 }
 
-fetch <- function(handle) {
+# With `tell`, a message says how the engine read the table.
+fetch <- function(handle, tell = FALSE) {
   held <- Filter(function(entry) !is.null(entry$token), session$recent)
   tokens <- vapply(held, function(entry) entry$token, 0L)
   sent <- reticulate::py_to_r(invoke("bridge.export", list(handle, as.list(tokens))))
+  if (tell && !is.null(sent$reading)) message(harmless(sent$reading))
   switch(sent$kind,
     plain = sent$value,
     frame = plain_frame(from_bytes(sent$stream)),
-    scores = remember(structure(scores_from_table(from_bytes(sent$stream)), reading = sent$reading), handle),
+    scores = remember(scores_from_table(from_bytes(sent$stream)), handle),
     result = {
       scores <- sent$scores %||% attr(held[[match(sent$token, tokens)]]$value, "stored")$scores
       remember(result_from_stored(list(scores = scores, rest = sent$rest)), handle, sent$token)
@@ -50,6 +52,7 @@ remember <- function(value, handle, token = NULL) {
 }
 
 recall <- function(value) {
+  force(value)
   for (at in seq_along(session$recent)) {
     entry <- session$recent[[at]]
     part <- if (inherits(entry$value, "steadyrank_audit") && is_report(value)) setdiff(kind_of(value), "audit")

@@ -85,8 +85,8 @@ sr_bootstrap <- function(scores, polarity = NULL, ..., draws = 1000, level = 0.9
 #' * `worths`: `metric`, `node`, `method`, `worth`, `log_worth`, `rank`, `n_datasets`, `group`
 #' * `leaves`: `metric`, `dataset`, `node`
 #' @references
-#' Strobl, C., Wickelmaier, F. and Zeileis, A. (2011). Accounting for individual differences in Bradley-Terry models by
-#' means of recursive partitioning. Journal of Educational and Behavioral Statistics 36, 135-153.
+#' Strobl C, Wickelmaier F, Zeileis A (2011). Accounting for individual differences in Bradley-Terry models by means of
+#' recursive partitioning. Journal of Educational and Behavioral Statistics 36(2), 135-153.
 #' @examplesIf sr_has_engine()
 #' sr_bradley_terry_tree(sr_example())
 #' @export
@@ -127,8 +127,7 @@ sr_control_check <- function(scores, polarity = NULL, ...) {
 #'
 #' Test whether the methods differ at all, and find the pairs that do (Demšar 2006).
 #'
-#' Friedman's test, corrected for ties, on the datasets that have every method. The datasets of a cluster make one
-#' block.
+#' Friedman's test, corrected for ties, on the datasets that have every method. A cluster makes one block.
 #'
 #' Methods are placed by their mean rank over the datasets, 1 being best. Methods that a bar joins cannot be told apart
 #' on this evidence, which does not make them equal.
@@ -139,8 +138,8 @@ sr_control_check <- function(scores, polarity = NULL, ...) {
 #' @param posthoc `"nemenyi"` for one critical difference of mean ranks, or `"wilcoxon"` for signed-rank tests with
 #'   Holm's correction.
 #' @param each_metric Test every metric as well. The tables then hold them all, and the scalars are those of `metric`.
-#' @param draws The shuffles behind `permutation_p`. By default 1,999, fewer on a large benchmark, and none on a very
-#'   large one.
+#' @param draws The shuffles behind `permutation_p`. By default up to 1,999, and only if `p_value` is within a factor
+#'   of 10 of `alpha`.
 #' @param seed The seed of the shuffles.
 #' @return A report (see [steadyrank_report]) with `finding`, `concern`, `metric`, `statistic`, `df`, `p_value`,
 #'   `permutation_p`, `f_statistic`, `f_p_value`, `critical_difference`, `alpha`, `posthoc`, `n_datasets`, `n_blocks`,
@@ -152,7 +151,7 @@ sr_control_check <- function(scores, polarity = NULL, ...) {
 #' * `cliques`: `metric`, `clique`, `first`, `last`, `low`, `high`, `n_methods`, `methods`
 #' * `left_out`: `metric`, `dataset`, `reason`
 #' @references
-#' Demšar, J. (2006). Statistical comparisons of classifiers over multiple data sets. Journal of Machine Learning
+#' Demšar J (2006). Statistical comparisons of classifiers over multiple data sets. Journal of Machine Learning
 #' Research 7, 1-30.
 #' @examplesIf sr_has_engine()
 #' sr_critical_difference(sr_example())
@@ -274,6 +273,127 @@ sr_group_weight_sweep <- function(scores, polarity = NULL, ..., group = NULL, st
   on_scores("mcda.group_weight_sweep", scores, polarity, keywords)
 }
 
+#' Leaving out one dataset
+#'
+#' Pool and rank again without each dataset in turn.
+#'
+#' The methods are ranked again without one dataset at a time. A low tau, or a change of first place, marks one that
+#' carries the result; a positive shift is a fall.
+#'
+#' @inheritParams sr_rank
+#' @param most Try only this many datasets: those whose own scores, by their weight, lie furthest from the pooled ones.
+#' @return A report (see [steadyrank_report]) with `finding`, `concern`, `min_tau`, `changes_top`, and these data
+#'   frames:
+#' * `effects`: `left_out`, `tau`, `top_changes`, `first`, `max_shift`, `n_unranked`
+#' * `ranks`: `left_out`, `method`, `rank`, `shift`
+#' * `methods`: `method`, `rank`, `min_rank`, `max_rank`
+#' @examplesIf sr_has_engine()
+#' sr_leave_one_dataset_out(sr_example())
+#' @export
+sr_leave_one_dataset_out <- function(scores, polarity = NULL, ..., most = NULL) {
+  keywords <- list(most = most, ...)
+  on_scores("mcda.leave_one_dataset_out", scores, polarity, keywords)
+}
+
+#' Leaving out one group of metrics
+#'
+#' Rank again without each group of metrics in turn. A metric with no group is a group of its own.
+#'
+#' The groups come from `groups`, the cards or the recipe.
+#'
+#' The methods are ranked again without one group of metrics at a time. A low tau, or a change of first place, marks
+#' one that carries the result; a positive shift is a fall.
+#'
+#' @inheritParams sr_rank
+#' @return A report (see [steadyrank_report]) with `finding`, `concern`, `min_tau`, `changes_top`, and these data
+#'   frames:
+#' * `effects`: `left_out`, `tau`, `top_changes`, `first`, `max_shift`, `n_unranked`
+#' * `ranks`: `left_out`, `method`, `rank`, `shift`
+#' * `methods`: `method`, `rank`, `min_rank`, `max_rank`
+#' @examplesIf sr_has_engine()
+#' sr_leave_one_group_out(
+#'   sr_example(), groups = list(fit = c("accuracy", "auroc"), loss = "log_loss", cost = "runtime")
+#' )
+#' @export
+sr_leave_one_group_out <- function(scores, polarity = NULL, ...) {
+  keywords <- list(...)
+  on_scores("mcda.leave_one_group_out", scores, polarity, keywords)
+}
+
+#' Leaving out one method
+#'
+#' Rank again without each method in turn: does dropping an also-ran reorder the leaders?
+#'
+#' The methods are ranked again without one method at a time. The others are compared with their own order in the full
+#' ranking, so any shift is a change of order.
+#'
+#' @inheritParams sr_rank
+#' @param most Try only this many methods: those that most often hold an end of a scale.
+#' @return A report (see [steadyrank_report]) with `finding`, `concern`, `min_tau`, `changes_top`, `reorders_leaders`,
+#'   and these data frames:
+#' * `effects`: `left_out`, `tau`, `top_changes`, `leaders_change`, `first`, `max_shift`, `n_unranked`
+#' * `ranks`: `left_out`, `method`, `rank`, `shift`
+#' * `methods`: `method`, `rank`, `min_rank`, `max_rank`
+#' @examplesIf sr_has_engine()
+#' sr_leave_one_method_out(sr_example())
+#' @export
+sr_leave_one_method_out <- function(scores, polarity = NULL, ..., most = NULL) {
+  keywords <- list(most = most, ...)
+  on_scores("mcda.leave_one_method_out", scores, polarity, keywords)
+}
+
+#' Leaving out one metric
+#'
+#' Rank again without each metric in turn.
+#'
+#' Stated weights keep their proportions; a group's weight passes to its other metrics.
+#'
+#' The methods are ranked again without one metric at a time. A low tau, or a change of first place, marks one that
+#' carries the result; a positive shift is a fall.
+#'
+#' @inheritParams sr_rank
+#' @return A report (see [steadyrank_report]) with `finding`, `concern`, `min_tau`, `changes_top`, and these data
+#'   frames:
+#' * `effects`: `left_out`, `tau`, `top_changes`, `first`, `max_shift`, `n_unranked`
+#' * `ranks`: `left_out`, `method`, `rank`, `shift`
+#' * `methods`: `method`, `rank`, `min_rank`, `max_rank`
+#' @examplesIf sr_has_engine()
+#' sr_leave_one_metric_out(sr_example())
+#' @export
+sr_leave_one_metric_out <- function(scores, polarity = NULL, ...) {
+  keywords <- list(...)
+  on_scores("mcda.leave_one_metric_out", scores, polarity, keywords)
+}
+
+#' Metric redundancy
+#'
+#' Find the metrics that order the methods alike within datasets, and those that run against their group.
+#'
+#' No pooled ranking is needed, so the methods may fall into groups that never meet.
+#'
+#' Rho is the rank correlation of two metrics over the methods, within a dataset, with both turned so that higher is
+#' better. Near 1 they measure one thing twice; a metric that is negative against its group may have the wrong
+#' direction.
+#'
+#' @inheritParams sr_rank
+#' @param threshold The mean rank correlation from which two metrics are redundant.
+#' @param alpha The chance of marking any metric when all are unrelated.
+#' @return A report (see [steadyrank_report]) with `finding`, `concern`, `effective_metrics`, `n_metrics`, `threshold`,
+#'   `against_group`, and these data frames:
+#' * `metrics`: `metric`, `group`, `weight`, `counts_as`, `set`, `rho_with_group`, `against_group`
+#' * `pairs`: `a`, `b`, `rho`, `n_datasets`, `p_adjusted`, `redundant`
+#' * `sets`: `set`, `metrics`, `lowest_rho`, `weight`, `counts_twice`
+#' @references
+#' Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of Statistics 6(2),
+#' 65-70.
+#' @examplesIf sr_has_engine()
+#' sr_metric_redundancy(sr_example())
+#' @export
+sr_metric_redundancy <- function(scores, polarity = NULL, ..., threshold = 0.8, alpha = 0.05) {
+  keywords <- list(threshold = threshold, alpha = alpha, ...)
+  on_scores("mcda.metric_redundancy", scores, polarity, keywords)
+}
+
 #' Missing-rule agreement
 #'
 #' Rank with the missing values fitted (adjust), left out (available) and counted as failures (worst).
@@ -298,6 +418,44 @@ sr_group_weight_sweep <- function(scores, polarity = NULL, ..., group = NULL, st
 sr_missing_agreement <- function(scores, polarity = NULL, ...) {
   keywords <- list(...)
   on_scores("mcda.missing_agreement", scores, polarity, keywords)
+}
+
+#' Noise ceiling
+#'
+#' Set each dataset's agreement with a rerun of itself beside its agreement with the other datasets.
+#'
+#' The benchmark must have replicates, or each cell's n and sd.
+#'
+#' Each dataset's replicates are split in two. Where one half agrees with the other half no better than with other
+#' datasets, the disagreement between datasets is run-to-run noise; a gap between the two is disagreement that a rerun
+#' would repeat.
+#'
+#' @inheritParams sr_rank
+#' @param splits How many times the replicates are split in two.
+#' @param alpha The false discovery rate at which a change of places counts as beyond noise.
+#' @param seed The seed of the splits.
+#' @return A report (see [steadyrank_report]) with `finding`, `concern`, `self_tau`, `others_tau`, `p_value`,
+#'   `n_notable`, `n_beyond_noise`, and these data frames:
+#' * `datasets`: `dataset`, `self_tau`, `others_tau`, `replicates`
+#' * `components`: `metric`, `component`, `variance`, `share`, `scale`
+#' * `notable_cells`: `method`, `dataset`, `rank`, `deviation`, `p_adjusted`, `within_noise`
+#' @references
+#' Searle, S. R., Casella, G. and McCulloch, C. E. (1992). Variance Components. Wiley.
+#'
+#' Gail, M. and Simon, R. (1985). Testing for qualitative interactions between treatment effects and patient subsets.
+#' Biometrics 41(2), 361-372.
+#'
+#' Smyth, G. K. (2004). Linear models and empirical Bayes methods for assessing differential expression in microarray
+#' experiments. Statistical Applications in Genetics and Molecular Biology 3(1), article 3.
+#'
+#' Benjamini, Y. and Hochberg, Y. (1995). Controlling the false discovery rate: a practical and powerful approach to
+#' multiple testing. Journal of the Royal Statistical Society B 57(1), 289-300.
+#' @examplesIf sr_has_engine()
+#' sr_noise_ceiling(sr_example())
+#' @export
+sr_noise_ceiling <- function(scores, polarity = NULL, ..., splits = 50, alpha = 0.05, seed = 0) {
+  keywords <- list(splits = splits, alpha = alpha, seed = seed, ...)
+  on_scores("mcda.noise_ceiling", scores, polarity, keywords)
 }
 
 #' Normalization agreement
@@ -325,6 +483,44 @@ sr_missing_agreement <- function(scores, polarity = NULL, ...) {
 sr_normalization_agreement <- function(scores, polarity = NULL, ..., recommended = NULL) {
   keywords <- list(recommended = recommended, ...)
   on_scores("mcda.normalization_agreement", scores, polarity, keywords)
+}
+
+#' Pairwise superiority
+#'
+#' For each pair of methods, the shares of datasets won, tied and lost, with a Bayesian sign test.
+#'
+#' No pooled ranking is needed, so the methods may fall into groups that never meet.
+#'
+#' Won, tied and lost are the shares of datasets on which method a is ahead of, level with or behind method b, which is
+#' ranked below it. A pair is decided when its majority is beyond chance, allowing for the number of pairs.
+#'
+#' @inheritParams sr_rank
+#' @param metric The metric to compare on. By default, the recipe's score on each dataset.
+#' @param noise_floor The largest difference that is a tie, in the units of what is compared. By default, two methods
+#'   tie where no metric differs by more than its card's noise floor.
+#' @param alpha The chance of calling any pair decided when no method is better than another.
+#' @param top How many methods to compare, from the top of the ranking.
+#' @return A report (see [steadyrank_report]) with `finding`, `concern`, `metric`, `condorcet_winner`, `n_decided`,
+#'   `n_cycles`, and these data frames:
+#' * `methods`: `method`, `rank`, `beats`, `level_with`, `beaten_by`, `decided_wins`, `decided_losses`
+#' * `pairs`: `a`, `b`, `n_datasets`, `won`, `tied`, `lost`, `p_a_better`, `p_equivalent`, `p_b_better`, `p_adjusted`,
+#'   `decided`
+#' * `upsets`: `a`, `b`, `won`, `tied`, `lost`, `decided`
+#' * `cycles`: `cycle`, `members`, `decided`
+#' @references
+#' Benavoli, A., Corani, G., Demsar, J. and Zaffalon, M. (2017). Time for a change: a tutorial for comparing multiple
+#' classifiers through Bayesian analysis. Journal of Machine Learning Research 18(77), 1-36.
+#'
+#' Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of Statistics 6(2),
+#' 65-70.
+#' @examplesIf sr_has_engine()
+#' sr_pairwise_superiority(sr_example())
+#' @export
+sr_pairwise_superiority <- function(
+  scores, polarity = NULL, ..., metric = NULL, noise_floor = NULL, alpha = 0.05, top = 1000
+) {
+  keywords <- list(metric = metric, noise_floor = noise_floor, alpha = alpha, top = top, ...)
+  on_scores("mcda.pairwise_superiority", scores, polarity, keywords)
 }
 
 #' Pooling agreement
@@ -373,6 +569,36 @@ sr_quality_and_cost <- function(scores, polarity = NULL, ...) {
   on_scores("mcda.quality_and_cost", scores, polarity, keywords)
 }
 
+#' Representative datasets
+#'
+#' Choose the fewest datasets whose ranking agrees with the whole benchmark's.
+#'
+#' Datasets that share a `cluster` are taken together, and sizes then count clusters.
+#'
+#' Tau compares the ranking from a subset of the datasets with the ranking from all of them, on methods that had no
+#' part in choosing the subset. Choosing pays only where its curve lies above the band of random subsets.
+#'
+#' @inheritParams sr_rank
+#' @param target The tau with the full ranking that a subset must reach, on held-out methods.
+#' @param largest The largest size of subset to try.
+#' @param splits How many times a third of the methods is held out while the others choose the datasets.
+#' @param draws How many random subsets of each size to compare with.
+#' @param seed The seed of the splits and of the random subsets.
+#' @return A report (see [steadyrank_report]) with `finding`, `concern`, `datasets`, `size`, `unit`, `target`,
+#'   `held_out_tau`, `random_size`, `p_value`, `keeps_first`, and these data frames:
+#' * `subset`: `step`, `dataset`
+#' * `curve`: `size`, `held_out_tau`, `in_sample_tau`, `random_tau`, `random_low`, `random_high`
+#' * `order`: `step`, `dataset`, `chosen`
+#' @examplesIf sr_has_engine()
+#' sr_representative_datasets(sr_example())
+#' @export
+sr_representative_datasets <- function(
+  scores, polarity = NULL, ..., target = 0.9, largest = 200, splits = 200, draws = 199, seed = 0
+) {
+  keywords <- list(target = target, largest = largest, splits = splits, draws = draws, seed = seed, ...)
+  on_scores("mcda.representative_datasets", scores, polarity, keywords)
+}
+
 #' Skillings-Mack test
 #'
 #' Test whether the methods differ at all, using incomplete datasets too (Skillings and Mack 1981).
@@ -396,8 +622,8 @@ sr_quality_and_cost <- function(scores, polarity = NULL, ...) {
 #' * `methods`: `metric`, `method`, `z`, `weighted_sum`, `n_blocks`
 #' * `left_out`: `metric`, `dataset`, `reason`
 #' @references
-#' Skillings, J. H. and Mack, G. A. (1981). On the use of a Friedman-type statistic in balanced and unbalanced block
-#' designs. Technometrics 23, 171-177.
+#' Skillings JH, Mack GA (1981). On the use of a Friedman-type statistic in balanced and unbalanced block designs.
+#' Technometrics 23(2), 171-177.
 #' @examplesIf sr_has_engine()
 #' sr_skillings_mack(sr_example())
 #' @export
@@ -406,6 +632,66 @@ sr_skillings_mack <- function(
 ) {
   keywords <- list(metric = metric, alpha = alpha, each_metric = each_metric, draws = draws, seed = seed, ...)
   on_scores("mcda.skillings_mack", scores, polarity, keywords)
+}
+
+#' Ranks under other weights
+#'
+#' Rank under many random weightings: which methods can win, and under which weights.
+#'
+#' A metric whose stated weight is 0 stays out.
+#'
+#' A share is the part of all weightings under which a method takes a rank. A method's central weights are the mean of
+#' the weightings under which it is first.
+#'
+#' @inheritParams sr_rank
+#' @param draws How many weightings to draw. By default every weighting is equally likely.
+#' @param over "metrics", or "groups" to weigh the groups of metrics; within a group the recipe's proportions are kept.
+#' @param concentration Draw around the recipe's weights, from a Dirichlet distribution whose parameters sum to this.
+#'   At 50, a weight of 0.5 has a standard deviation of 0.07.
+#' @param order Metrics or groups from most to least important. Only weightings in this order are drawn; others are
+#'   free.
+#' @param seed Fixes the draws.
+#' @return A report (see [steadyrank_report]) with `finding`, `concern`, `can_win`, `over`, `draws`, and these data
+#'   frames:
+#' * `methods`: `method`, `rank`, `p_first`, `mean_rank`, `min_rank`, `max_rank`, `confidence`
+#' * `acceptability`: `method`, `rank`, `share`
+#' * `central_weights`: `method`, `metric`, `weight`
+#' @references
+#' Lahdelma R, Salminen P (2001). SMAA-2: stochastic multicriteria acceptability analysis for group decision making.
+#' Operations Research 49(3), 444-454.
+#' @examplesIf sr_has_engine()
+#' sr_smaa(sr_example())
+#' @export
+sr_smaa <- function(
+  scores, polarity = NULL, ..., draws = 10000, over = "metrics", concentration = NULL, order = NULL, seed = 0
+) {
+  keywords <- list(draws = draws, over = over, concentration = concentration, order = order, seed = seed, ...)
+  on_scores("mcda.smaa", scores, polarity, keywords)
+}
+
+#' The ranking under every combination of choices
+#'
+#' Make the pooled ranking under every combination of normalization, weighting and aggregation.
+#'
+#' Each specification is one normalization, weighting and aggregation of the pooled values, in order of its agreement
+#' with the ranking reported. A method whose rank holds along the curve does not owe it to these choices.
+#'
+#' @inheritParams sr_rank
+#' @param without Normalizations, weightings or aggregations to leave out. The recipe's own are always kept.
+#' @return A report (see [steadyrank_report]) with `finding`, `concern`, `n_specifications`, `share_same_first`,
+#'   `min_tau`, and these data frames:
+#' * `methods`: `method`, `rank`, `p_first`, `median_rank`, `min_rank`, `max_rank`
+#' * `specifications`: `specification`, `normalization`, `weighting`, `aggregation`, `tau`, `top_changes`, `first`,
+#'   `reported`
+#' * `ranks`: `specification`, `method`, `rank`, `score`
+#' @references
+#' Simonsohn U, Simmons JP, Nelson LD (2020). Specification curve analysis. Nature Human Behaviour 4, 1208-1214.
+#' @examplesIf sr_has_engine()
+#' sr_specification_curve(sr_example())
+#' @export
+sr_specification_curve <- function(scores, polarity = NULL, ..., without = NULL) {
+  keywords <- list(without = without, ...)
+  on_scores("mcda.specification_curve", scores, polarity, keywords)
 }
 
 #' Where one method stands
@@ -460,6 +746,58 @@ sr_standing <- function(scores, method, polarity = NULL, ..., draws = 1000, leve
 sr_strata_agreement <- function(scores, polarity = NULL, ..., by = NULL) {
   keywords <- list(by = by, ...)
   on_scores("mcda.strata_agreement", scores, polarity, keywords)
+}
+
+#' Tipping point
+#'
+#' For each rival, the least weight that must move between metrics to put it level with the first method.
+#'
+#' The shift is the share of all weight that must move between metrics to put a rival level with the method in first
+#' place; a short one means that the lead rests on the weights. A method is on the Pareto front if no other is at least
+#' as good on every metric and better on one.
+#'
+#' @inheritParams sr_rank
+#' @param searched Where the score is not linear in the weights (TOPSIS, VIKOR, or holes left open), the shift is found
+#'   by a search, for this many rivals from the top. Under SAW and PROMETHEE II it is exact, for all.
+#' @return A report (see [steadyrank_report]) with `finding`, `concern`, `first`, `smallest_shift`, `nearest`,
+#'   `pareto_front`, `exact`, and these data frames:
+#' * `rivals`: `method`, `rank`, `leader`, `gap`, `shift`, `verdict`, `toward`, `rank_at_tie`, `on_front`
+#' * `weights`: `method`, `leader`, `metric`, `weight`, `change`
+#' * `pareto`: `method`, `rank`, `on_front`, `n_dominating`
+#' @examplesIf sr_has_engine()
+#' sr_tipping_point(sr_example())
+#' @export
+sr_tipping_point <- function(scores, polarity = NULL, ..., searched = 100) {
+  keywords <- list(searched = searched, ...)
+  on_scores("mcda.tipping_point", scores, polarity, keywords)
+}
+
+#' What moves a method's rank
+#'
+#' Split the variation in each method's rank among normalization, weighting, aggregation and dataset.
+#'
+#' Each dataset is ranked alone under every combination of the three choices.
+#'
+#' No pooled ranking is needed.
+#'
+#' Each share is the part of the variation in a method's rank, over all choices and datasets, that one factor explains
+#' alone. The remainder is what the factors do only together.
+#'
+#' @inheritParams sr_rank
+#' @param without Normalizations, weightings or aggregations to leave out. The recipe's own are always kept.
+#' @param sample Use only this many datasets, drawn at random.
+#' @param seed Fixes the sample.
+#' @return A report (see [steadyrank_report]) with `finding`, `concern`, `largest`, `n_rankings`, and these data
+#'   frames:
+#' * `shares`: `factor`, `share`, `n_levels`
+#' * `methods`: `method`, `factor`, `share`, `variance`, `n_datasets`
+#' * `levels`: `factor`, `level`
+#' @examplesIf sr_has_engine()
+#' sr_variance_decomposition(sr_example())
+#' @export
+sr_variance_decomposition <- function(scores, polarity = NULL, ..., without = NULL, sample = NULL, seed = 0) {
+  keywords <- list(without = without, sample = sample, seed = seed, ...)
+  on_scores("mcda.variance_decomposition", scores, polarity, keywords)
 }
 
 #' Weighting agreement

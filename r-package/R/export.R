@@ -30,13 +30,24 @@ sr_write_table <- function(table, path) {
 #'
 #' @param result An audit or any other result, or the path of a result file.
 #' @param path The file to write.
-#' @return `path`, invisibly.
+#' @param title The heading of the page.
+#' @param figures `FALSE` leaves the figures out, which is much quicker.
+#' @return `sr_write_report()` returns `path`, invisibly. `sr_methods_text()` returns a list of the methods `paragraph`
+#'   and its `references`.
 #' @examplesIf sr_has_engine()
-#' sr_write_report(sr_audit(sr_example(), checks = "bootstrap"), tempfile(fileext = ".html"))
+#' audit <- sr_audit(sr_example(), checks = "bootstrap")
+#' sr_write_report(audit, tempfile(fileext = ".html"))
+#' sr_methods_text(audit)$paragraph
 #' @export
-sr_write_report <- function(result, path) {
-  invoke("write_report", list(result, check_path(path)))
+sr_write_report <- function(result, path, title = NULL, figures = TRUE) {
+  invoke("write_report", list(result, check_path(path)), list(title = title, figures = if (isFALSE(figures)) list()))
   invisible(path)
+}
+
+#' @rdname sr_write_report
+#' @export
+sr_methods_text <- function(result) {
+  lapply(engine("bridge.methods_text", list(if (is_report(result)) result else sr_read_result(result))), as.character)
 }
 
 #' Recipes

@@ -16,14 +16,14 @@ sr_read_result <- function(path) {
   format <- format_of(check_path(path))
   if (format != "result") abort_file(path, why_no_result(path, format))
   table <- read_arrow(path)
-  of_scores <- startsWith(names(table), "scores.")
   understanding(path, "result", {
     check_version(plain_frame(table["schema_version"])[[1]][1], "result", path)
     if (nrow(table) != 1) invalid("it has ", nrow(table), " rows, not one")
     defined <- schema_file("scores")$tables
     names(defined) <- paste0("scores.", names(defined))
     checked_parts(table, defined, needed = names(defined))
-    result_from_stored(list(scores = to_bytes(table[of_scores]), rest = to_bytes(table[!of_scores])), source = path)
+    columns <- split(names(table), ifelse(startsWith(names(table), "scores."), "scores", "rest"))
+    result_from_stored(lapply(columns[c("scores", "rest")], function(names) to_bytes(table[names])), source = path)
   })
 }
 

@@ -73,6 +73,6 @@ sr_bradley_terry_tree(sr_example())
 \dontshow{\}) # examplesIf}
 }
 \references{
-Strobl, C., Wickelmaier, F. and Zeileis, A. (2011). Accounting for individual differences in Bradley-Terry models by
-means of recursive partitioning. Journal of Educational and Behavioral Statistics 36, 135-153.
+Strobl C, Wickelmaier F, Zeileis A (2011). Accounting for individual differences in Bradley-Terry models by means of
+recursive partitioning. Journal of Educational and Behavioral Statistics 36(2), 135-153.
 }

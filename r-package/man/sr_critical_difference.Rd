@@ -35,8 +35,8 @@ Holm's correction.}
 
 \item{each_metric}{Test every metric as well. The tables then hold them all, and the scalars are those of \code{metric}.}
 
-\item{draws}{The shuffles behind \code{permutation_p}. By default 1,999, fewer on a large benchmark, and none on a very
-large one.}
+\item{draws}{The shuffles behind \code{permutation_p}. By default up to 1,999, and only if \code{p_value} is within a factor
+of 10 of \code{alpha}.}
 
 \item{seed}{The seed of the shuffles.}
 }
@@ -57,8 +57,7 @@ A report (see \link{steadyrank_report}) with \code{finding}, \code{concern}, \co
 Test whether the methods differ at all, and find the pairs that do (Demšar 2006).
 }
 \details{
-Friedman's test, corrected for ties, on the datasets that have every method. The datasets of a cluster make one
-block.
+Friedman's test, corrected for ties, on the datasets that have every method. A cluster makes one block.
 
 Methods are placed by their mean rank over the datasets, 1 being best. Methods that a bar joins cannot be told apart
 on this evidence, which does not make them equal.
@@ -69,6 +68,6 @@ sr_critical_difference(sr_example())
 \dontshow{\}) # examplesIf}
 }
 \references{
-Demšar, J. (2006). Statistical comparisons of classifiers over multiple data sets. Journal of Machine Learning
+Demšar J (2006). Statistical comparisons of classifiers over multiple data sets. Journal of Machine Learning
 Research 7, 1-30.
 }

@@ -61,6 +61,6 @@ sr_skillings_mack(sr_example())
 \dontshow{\}) # examplesIf}
 }
 \references{
-Skillings, J. H. and Mack, G. A. (1981). On the use of a Friedman-type statistic in balanced and unbalanced block
-designs. Technometrics 23, 171-177.
+Skillings JH, Mack GA (1981). On the use of a Friedman-type statistic in balanced and unbalanced block designs.
+Technometrics 23(2), 171-177.
 }

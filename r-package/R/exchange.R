@@ -1,0 +1,75 @@
+#' Check a result that you were sent
+#'
+#' Checks a result against its hashes, computes it again from the scores that it holds, and reports each difference.
+#'
+#' @param result The path of a result file, or a result.
+#' @return A report (see [steadyrank_report]). `ok` says whether the result passed. `verdict` is `"reproduced"`;
+#'   `"altered"` when content does not match its hash; `"other software"` when intact content gives other numbers under
+#'   other versions; `"not reproduced"` when it does so under the same ones; or `"intact"` for a comparison or a
+#'   verification, of which only the hashes can be checked. The tables are `altered`, `differences` and `software`.
+#' @examplesIf sr_has_engine()
+#' run <- sr_rank(sr_example())
+#' sr_verify(run)$verdict
+#' run$ranking$score[1] <- 1
+#' sr_verify(run)
+#' @export
+sr_verify <- function(result) engine("verify", list(result))
+
+#' Join the scores of several labs
+#'
+#' Conflicting cards are an error, and so are names that are nearly the same until `rename` settles them. A cell that
+#' two labs both measured is never overwritten in silence.
+#'
+#' @param ... Each lab's scores, result, data frame or path, named by the lab if you like; or one list of these.
+#' @param labs The name of each lab. By default the names in `...`, those of the files, or `lab_1`, `lab_2` and so on.
+#' @param rename New names of methods, datasets or metrics, as `c(old = "new")`, or a list of these by lab. A name
+#'   that is mapped to itself stays apart.
+#' @param overlap What a cell is when labs measured it and disagree: an `"error"`, the `"mean"` of all their runs, or
+#'   the value of the `"first"` or the `"last"` lab.
+#' @param polarity Directions named by metric, or one for every metric that has no card.
+#' @param cards Statements about metrics, which are laid over every lab's cards.
+#' @param methods,datasets Tables whose columns take the place of the labs' annotations.
+#' @return Scores, as from [sr_read_scores()], whose column `lab` says who measured each cell.
+#' @examplesIf sr_has_engine()
+#' scores <- sr_example()
+#' sr_merge(north = sr_select(scores, n_classes = 2), south = sr_drop(scores, n_classes = 2))
+#' @export
+sr_merge <- function(
+  ..., labs = NULL, rename = NULL, overlap = "error", polarity = NULL, cards = NULL, methods = NULL, datasets = NULL
+) {
+  sources <- list(...)
+  if (length(sources) == 1 && !is.object(sources[[1]]) && !is.array(sources[[1]])) sources <- as.list(sources[[1]])
+  if (!is.null(names(sources)) && !all_named(sources)) abort("Give every lab a name of its own, or name none.")
+  keywords <- list(
+    labs = labs %||% names(sources), rename = rename, overlap = overlap, polarity = polarity, cards = cards,
+    methods = methods, datasets = datasets
+  )
+  engine("merge", lapply(sources, labelled, polarity, cards), keywords)
+}
+
+#' Set one result against another
+#'
+#' Gives Kendall's tau-b over the shared methods, who moved, what differs between the two (recipe, datasets, metrics
+#' and values), and the agreement once both are ranked on their shared cells with one recipe.
+#'
+#' @param a,b Results, their files, or scores. Either may also be published ranks: a data frame with `method` and
+#'   `rank`, or a vector of ranks named by method.
+#' @param ... The recipe for the shared cells: see [sr_settings].
+#' @param rename New names of methods, datasets or metrics, as `c(old = "new")`.
+#' @param polarity Directions named by metric, or one for every metric that has no card.
+#' @return A report (see [steadyrank_report]) with `tau` and `shared_tau`, and the tables `moves`, `differences`,
+#'   `values` and `shared_ranks`.
+#' @examplesIf sr_has_engine()
+#' sr_compare(sr_rank(sr_example()), sr_rank(sr_example(), recipe = "borda"))
+#' @export
+sr_compare <- function(a, b, ..., rename = NULL, polarity = NULL) {
+  keywords <- list(rename = rename, polarity = polarity, ...)
+  engine("compare", lapply(list(a, b), labelled, polarity, keywords[["cards"]]), keywords)
+}
+
+# Where a call takes several scores, an array's dimnames cannot travel as keywords, so it is read first.
+labelled <- function(scores, polarity, cards) {
+  if (length(dim(scores)) < 2 || !is.array(scores)) return(scores)
+  if (!is.null(names(polarity))) polarity <- polarity[names(polarity) %in% unlist(dimnames(scores))]
+  sr_read_scores(scores, if (length(polarity)) polarity, cards = cards)
+}

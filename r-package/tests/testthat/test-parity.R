@@ -1,0 +1,60 @@
+public <- function(module) reticulate::py_to_r(reticulate::py_get_attr(module, "__all__"))
+
+# The named parameters of a Python function, with their defaults.
+parameters_of <- function(fun) {
+  inspect <- reticulate::import("inspect")
+  found <- reticulate::iterate(inspect$signature(fun)$parameters$values(), simplify = FALSE)
+  found <- Filter(function(parameter) !startsWith(as.character(parameter), "*"), found)
+  defaults <- lapply(found, function(parameter) if (grepl("=", as.character(parameter))) parameter$default)
+  stats::setNames(defaults, vapply(found, function(parameter) parameter$name, ""))
+}
+
+test_that("every public Python function has an R function with the same options and defaults", {
+  functions <- list()
+  for (module in list(python(), python()$mcda)) {
+    names <- grep("^[a-z]", setdiff(public(module), c("cards", "mcda", "plot")), value = TRUE)
+    functions[names] <- lapply(names, reticulate::py_get_attr, x = module)
+  }
+  expect_gt(length(functions), 35)
+  expect_equal(setdiff(paste0("sr_", names(functions)), getNamespaceExports("steadyrank")), character())
+  # The reader's keywords are the shared settings, which R takes in `...`.
+  for (name in setdiff(names(functions), "read_scores")) {
+    theirs <- parameters_of(functions[[name]])
+    ours <- as.list(formals(paste0("sr_", name)))
+    ours <- lapply(ours[names(ours) != "..."], function(default) if (!is.symbol(default)) eval(default))
+    # Python takes pictures there, and R only says whether to draw them.
+    if (name == "write_report") theirs$figures <- TRUE
+    expect_mapequal(ours, lapply(theirs, unlist))
+  }
+})
+
+test_that("every shared setting is on the help page", {
+  settings <- reticulate::import("steadyrank.settings")$Settings
+  page <- paste(as.character(tools::Rd_db("steadyrank")$sr_settings.Rd), collapse = "")
+  for (name in names(reticulate::py_to_r(reticulate::py_get_attr(settings, "__annotations__")))) {
+    expect_match(page, paste0("\\code{", name, "}"), fixed = TRUE)
+  }
+})
+
+test_that("every diagnostic gives in R what the audit holds", {
+  audit <- awkward_audit()
+  for (name in setdiff(summary(audit)$report, "run")) {
+    report <- do.call(paste0("sr_", name), c(quote(audit$run), audit[[name]]$options))
+    expect_equal(c(report), c(audit[[name]]), label = name)
+  }
+})
+
+test_that("every Python figure can be had in R", {
+  expect_setequal(sr_figures()$figure, public(python()$plot))
+  audit <- awkward_audit()
+  for (figure in sr_figures()$figure) expect_gt(nrow(sr_plot_data(audit, figure)), 0, label = figure)
+})
+
+test_that("every export has a help page with an example", {
+  section <- function(page, tag) unlist(Filter(function(part) attr(part, "Rd_tag") == tag, page))
+  pages <- tools::Rd_db("steadyrank")
+  for (name in getNamespaceExports("steadyrank")) {
+    page <- Find(function(page) name %in% section(page, "\\alias"), pages)
+    expect_match(paste(section(page, "\\examples"), collapse = ""), paste0(name, "("), fixed = TRUE)
+  }
+})
