@@ -45,7 +45,7 @@ def _series(x: Any) -> pl.Series:
     """An R vector, with NA as null. Factors, dates and other classed vectors become their text."""
     if _is("list", x):
         return pl.Series([from_r(item) for item in _items(x)], strict=False)
-    absent = pl.Series(np.array(_call("is.na", x), dtype=bool).ravel())
+    absent = pl.Series(np.array(_call("is.na", x), dtype=bool).ravel(order="F"))
     if _is("numeric", x) or _is("logical", x):
         kind = pl.Boolean if _is("logical", x) else pl.Int64 if _is("integer", x) else pl.Float64
         return pl.Series(np.array(_call("as.double", x))).set(absent, None).cast(kind)
@@ -146,8 +146,6 @@ def _read_rds(path: str | PathLike[str]) -> Any:
     file = Path(path).expanduser()
     if not file.is_file():
         raise SteadyrankError(f"{path} does not exist.")
-    if not _call(">=", _call("getRversion"), "4.4.0")[0]:
-        raise SteadyrankError("Before version 4.4, R runs code that an .rds file holds. Update R to read one.")
     try:
         return _call("readRDS", str(file.resolve()))
     except RRuntimeError as error:
@@ -181,7 +179,8 @@ def read_scores(source: Any, polarity: Polarity = None, **options: Any) -> Bench
     """A benchmark from an R data frame, matrix or array, or from the path of an .rds file that holds one.
 
     The arguments are those of `steadyrank.read_scores`, and each may be an R object too. A matrix is (methods,
-    metrics) and an array (methods, datasets, metrics), unless its dimnames are named.
+    metrics) and an array (methods, datasets, metrics), unless its dimnames are named. R itself opens an .rds file,
+    which can hold code: read only those that you trust.
     """
     x = _read_rds(source) if isinstance(source, str | PathLike) else source
     polarity = from_r(polarity) if isinstance(polarity, Sexp) else polarity

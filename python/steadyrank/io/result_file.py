@@ -2,7 +2,7 @@
 
 import inspect
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache, partial
 from os import PathLike
 from pathlib import Path
@@ -11,8 +11,9 @@ from typing import Any
 import pyarrow as pa
 
 from steadyrank import mcda
-from steadyrank.auditing import Audit
+from steadyrank.auditing import Audit, audit
 from steadyrank.errors import SteadyrankError
+from steadyrank.exchange.verification import Verification
 from steadyrank.io import arrow_files
 from steadyrank.io.arrow_files import FilePath
 from steadyrank.io.result_parts import EVERY_SUMMARY, StoredResult, known_reports, row_of
@@ -96,12 +97,12 @@ def stored_result(result: Report) -> StoredResult | None:
 
 
 def computed(name: str, study: Study, options: Mapping[str, Any]) -> Report:
-    """The run or the diagnostic of this name, made anew."""
+    """The run, audit or diagnostic of this name, made anew."""
     if name == "run":
         return Run.of(study)
-    if name not in dir(mcda):
+    if name not in ("audit", *dir(mcda)):
         raise SteadyrankError(f"A {name} cannot be made again from its file alone.")
-    check = getattr(mcda, name)
+    check = audit if name == "audit" else getattr(mcda, name)
     # Only a diagnostic's own options are passed on: the shared settings could name files to open.
     if unknown := [key for key in options if key not in inspect.signature(check).parameters or key == "settings"]:
         raise SteadyrankError(f"This steadyrank has no option {listed(unknown)} for {name}.")
@@ -122,15 +123,10 @@ def _restored(stored: StoredResult, name: str) -> Report:
             contents[table] = partial(lambda wanted: getattr(again(), wanted), table)
     dropped = [(entry["name"], entry["reason"]) for entry in parts[f"{name}.dropped"].to_pylist()]
     more: dict[str, Any] = {"options": options, "notes": row["notes"] or (), "dropped": dropped, "on_demand": on_demand}
-    # The study is made when it is first asked for, so the stored tables open even if it cannot be.
-    contents["study"] = lambda: stored.study
-    later: Any = None
-    report: Report
     if name == "audit":
-        reports = {other: _restored(stored, other) for other in stored.reports if other != name}
-        report = Audit(later, reports, contents, **more)
-    else:
-        report = (Run if name == "run" else Report)(name, later, contents, **more)
-    del report.study
+        more["reports"] = {other: _restored(stored, other) for other in stored.reports if other != name}
+    makers: dict[str, Callable[..., Report]] = {"audit": Audit, "run": partial(Run, name)}
+    makers["verification"] = partial(Verification, name)
+    report = stored.report(makers.get(name, partial(Report, name)), contents, **more)
     vars(report)["_stored"] = stored
     return report

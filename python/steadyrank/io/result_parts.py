@@ -2,11 +2,11 @@
 
 import json
 import platform
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from functools import cache, cached_property
 from importlib.metadata import version
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +21,7 @@ from steadyrank.recipe import Recipe
 from steadyrank.study import Study
 from steadyrank.tables import SCHEMAS, Report, definition
 
+R = TypeVar("R", bound=Report)
 _LAYOUT = layout("result")
 EVERY_SUMMARY: Columns = _LAYOUT["every_report"]["summary"]
 
@@ -44,13 +45,14 @@ def defined_tables(report: str) -> dict[str, Columns]:
     return {**defined["tables"], **_LAYOUT["every_report"], "summary": {**scalars, **EVERY_SUMMARY}}
 
 
-def _json(value: Mapping[str, Any]) -> str:
-    return json.dumps(value, ensure_ascii=False, sort_keys=True, default=lambda x: np.asarray(x).tolist())
+def options_text(report: Report) -> str:
+    """A report's options as JSON."""
+    return json.dumps(report.options, ensure_ascii=False, sort_keys=True, default=lambda x: np.asarray(x).tolist())
 
 
 def report_parts(report: Report) -> dict[str, pa.Table]:
     """The tables of one report, named ``<report>.<table>``."""
-    row = {**report.summary, "notes": report.notes, "options": _json(report.options), "on_demand": report.on_demand}
+    row = {**report.summary, "notes": report.notes, "options": options_text(report), "on_demand": report.on_demand}
     columns = {name: kind for name, kind in defined_tables(report.name)["summary"].items() if name in row}
     tables = {name: stored(table) for name, table in {**report.tables, "dropped": report.dropped}.items()}
     return {f"{report.name}.{name}": x for name, x in {"summary": from_rows([row], columns), **tables}.items()}
@@ -107,7 +109,8 @@ class StoredResult:
     def of(cls, table: pa.Table, source: str) -> "StoredResult":
         table = arrow_files.without_r_objects(table)
         with arrow_files.understanding(source, "result"):
-            arrow_files.check_version(table["schema_version"][0].as_py(), "result", source)
+            for claimed in table["schema_version"][:1].to_pylist():
+                arrow_files.check_version(claimed, "result", source)
             if len(table) != 1:
                 raise SteadyrankError(f"it has {len(table):,} rows, not one")
             names = [name for name in _LAYOUT["columns"] if name in table.column_names]
@@ -155,6 +158,12 @@ class StoredResult:
     @cached_property
     def study(self) -> Study:
         return Study(self.benchmark, self.recipe)
+
+    def report(self, make: Callable[..., R], contents: Mapping[str, Any], **more: Any) -> R:
+        """A report whose study is made when first asked for, so that its tables open even if that cannot be done."""
+        report = make(study=None, contents={**contents, "study": lambda: self.study}, **more)
+        del report.study
+        return report
 
     def altered(self) -> list[str]:
         """The parts that are not as they were when the result was computed."""

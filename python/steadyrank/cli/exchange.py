@@ -1,0 +1,116 @@
+"""The commands for results and scores that come from elsewhere."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+import steadyrank as sr
+from steadyrank.cli import output
+from steadyrank.cli.ranking import FILE
+from steadyrank.cli.recipes import pairs
+from steadyrank.io.atomic import check_not_input
+from steadyrank.io.paths import expand
+from steadyrank.report.outline import outline
+from steadyrank.tables import Report, definition
+from steadyrank.words import listed
+
+rename_option = click.option(
+    "--rename", metavar="OLD=NEW", multiple=True, callback=pairs, help="Another name for a method, dataset or metric."
+)
+
+
+def _renaming(given: dict[str, list[str]]) -> dict[str, str]:
+    return {old: new for old, (new, *_) in given.items()}
+
+
+def _part(result: Report, name: str) -> tuple[Report, str | None]:
+    """The report that a name such as ``bootstrap`` or ``run.matrix`` points to, and its table if one is named."""
+    reports = {result.name: result, **getattr(result, "reports", {})}
+    tables = {f"{key}.{t}": (report, t) for key, report in reports.items() for t in [*report.tables, *report.on_demand]}
+    parts = {**{key: (report, None) for key, report in reports.items()}, **tables}
+    if found := parts.get(name) or parts.get(f"{result.name}.{name}"):
+        return found
+    near = [key for key in tables if len(reports) == 1 or key.startswith(name.partition(".")[0] + ".")]
+    raise sr.SteadyrankError(f"The result has no {name}. It has {listed(near or reports, None)}.")
+
+
+@click.command()
+@click.argument("result", type=FILE)
+@click.argument("part", required=False)
+@output.format_option
+def show(result: Path, part: str | None, form: str) -> None:
+    """Print a result file as it was stored, or one PART of it: a report (bootstrap) or a table (run.matrix)."""
+    from steadyrank.io.result_file import stored_result
+    from steadyrank.report.export import ranking_table
+    from steadyrank.report.outline import table_blocks
+    from steadyrank.report.terminal import draw
+
+    whole = sr.read_result(result)
+    if (stored := stored_result(whole)) and (altered := stored.altered()):
+        click.echo(f"Warning: {result} was altered after it was computed ({listed(altered, 4)}). Run verify.", err=True)
+    report, name = _part(whole, part or whole.name)
+    if form == "table":
+        draw(table_blocks(getattr(report, name), name, None) if name else outline(report, 100))
+    elif name is None and report.name == "audit":
+        output.show(report, form, ranking_table(report))
+    else:
+        output.show(report, form, getattr(report, name or definition(report.name)["show"][0]))
+
+
+@click.command()
+@click.argument("result", type=FILE)
+def verify(result: Path) -> None:
+    """Check a result against its hashes, and compute it again. Exits with 1 if there is a difference."""
+    from steadyrank.report.terminal import draw
+
+    found = sr.verify(result)
+    draw(outline(found, 100))
+    sys.exit(0 if found else 1)
+
+
+@click.command()
+@click.argument("a")
+@click.argument("b")
+@rename_option
+@output.format_option
+@click.option("--out", type=FILE, help="Write the comparison to this Arrow file.")
+def compare(a: str, b: str, rename: dict[str, list[str]], form: str, out: Path | None) -> None:
+    """Set two results against each other. B may also be a table of published ranks (method, rank)."""
+    if out:
+        check_not_input(out, expand([a, b]))
+    found = sr.compare(a, b, rename=_renaming(rename))
+    if out:
+        sr.write_result(found, out)
+    output.show(found, form, found.moves)
+
+
+@click.command()
+@click.argument("scores", nargs=-1, required=True)
+@click.option("--out", type=FILE, required=True, help="The scores file to write.")
+@click.option("--labs", metavar="NAME", multiple=True, help="Each lab's name, in order.  [default: the files' names]")
+@rename_option
+@click.option(
+    "--overlap",
+    type=click.Choice(["error", "mean", "first", "last"]),
+    default="error",
+    show_default=True,
+    help="What a cell is when labs disagree on it.",
+)
+@click.option("--higher", metavar="METRIC", multiple=True, help="A metric for which more is better.")
+@click.option("--lower", metavar="METRIC", multiple=True, help="A metric for which less is better.")
+@click.option("--cards", metavar="FILE", help="A YAML file whose cards are laid over every lab's.")
+@click.option("--methods", metavar="FILE", help="A table whose columns replace the labs' descriptions of the methods.")
+@click.option("--datasets", metavar="FILE", help="The same for the datasets.")
+def merge(scores: tuple[str, ...], out: Path, higher: tuple[str, ...], lower: tuple[str, ...], **options: Any) -> None:
+    """Join the scores of two or more labs, and record who measured each cell."""
+    described = [options[name] for name in ("cards", "methods", "datasets") if options[name]]
+    check_not_input(out, expand([*scores, *described]))
+    if both := sorted(set(higher) & set(lower)):
+        raise sr.SteadyrankError(f"{both[0]} is given with both --higher and --lower.")
+    polarity = dict.fromkeys(higher, "higher") | dict.fromkeys(lower, "lower")
+    options |= {"labs": options["labs"] or None, "rename": _renaming(options["rename"]), "polarity": polarity or None}
+    merged = sr.merge(*scores, **options)
+    sr.write_scores(merged, out)
+    click.echo(f"{merged}\nWrote {out}")

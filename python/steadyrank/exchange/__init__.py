@@ -1,0 +1,1 @@
+"""Results and scores from other labs: verify, compare and merge."""

@@ -1,0 +1,189 @@
+"""`compare`: two results, or a result and published ranks, set against each other."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from steadyrank.benchmark.labels import ROLES, in_order
+from steadyrank.cards import Polarity
+from steadyrank.errors import SteadyrankError, speaking
+from steadyrank.exchange.published import published_ranks
+from steadyrank.exchange.spellings import near_identical, renamings
+from steadyrank.exchange.two_studies import MOST_VALUES, Row, TwoStudies, unshared
+from steadyrank.io.result_file import as_result, stored_result
+from steadyrank.io.result_parts import software
+from steadyrank.run import Run
+from steadyrank.stats.kendall import tau_against
+from steadyrank.study import Study
+from steadyrank.tables import Report
+from steadyrank.words import counted, listed
+
+_FEWEST_TELLING = 5
+"""With fewer methods, one order or its exact reverse comes about by chance more than once in twenty."""
+_LOW_TAU = 0.5
+_DIFFERENCES = dict.fromkeys(("what", "name", "a", "b"), pl.String)
+_IN_WORDS = {
+    **{"recipe": "recipe", "card": "cards", "annotation": "annotations", "values": "values", "cells": "missing cells"},
+    **{"metric": "metrics", "dataset": "datasets", "method": "methods", "software": "software"},
+}
+
+
+@dataclass(frozen=True)
+class _Side:
+    ranks: dict[str, float]
+    study: Study | None = None
+    software: Mapping[str, str] | None = None
+
+    @property
+    def axes(self) -> list[Any]:
+        return [getattr(self.study.source, f"{role}s") for role in ROLES] if self.study else [list(self.ranks), (), ()]
+
+
+def compare(
+    a: Any, b: Any, polarity: Polarity = None, *, rename: Mapping[str, Any] | None = None, **settings: Any
+) -> Report:
+    """Set two results against each other: how far their rankings agree, who moved, and what differs between them.
+
+    `tau` is tau-b over the methods that both rank. `shared_tau` is the same once both are ranked again on the cells
+    that both have, with the recipe and cards of `a`.
+
+    Parameters
+    ----------
+    a
+        A result or its file, or scores, which are ranked.
+    b
+        The same; or published ranks, as a mapping from methods, or a table or file with the columns method and rank.
+    polarity
+        As for `rank`.
+    rename
+        Maps names of methods, datasets or metrics to those that the other side uses.
+    **settings
+        As for `rank`. Both sides are ranked again under them.
+    """
+    sides = [_side(source, polarity, settings) for source in (a, b)]
+    study = sides[0].study or sides[1].study
+    if study is None:
+        raise SteadyrankError("Both sides are published ranks. At least one must be a result, or scores.")
+    new = renamings(rename, {"a": sides[0].axes, "b": sides[1].axes})
+    ranks = [
+        {new[name].get(m, m): rank for m, rank in side.ranks.items()} for name, side in zip("ab", sides, strict=True)
+    ]
+    moves = _moves(*ranks)
+    both = moves.drop_nulls("moved")
+    firsts = [both.filter(pl.col(f"among_shared_{side}") == 1)["method"].to_list() for side in "ab"]
+    contents: dict[str, Any] = {
+        **{"tau": _tau(both), "n_methods": len(both), "moves": moves},
+        "same_first": set(firsts[0]) == set(firsts[1]) if len(both) > 1 else None,
+        **{"shared_tau": None, "n_cells": None, "n_values_differ": None, "values": {}, "shared_ranks": {}},
+    }
+    notes = [*_limits(both, contents["tau"]), *_spelling_notes(sides, new)]
+    if sides[0].study and sides[1].study:
+        pair = TwoStudies(sides[0].study, sides[1].study, (new["a"], new["b"]))
+        contents |= _on_cells(pair, notes)
+        rows = pair.differences() + _other_software(sides)
+    else:
+        notes.append("Published ranks come without their scores, so why the rankings differ cannot be told.")
+        rows = unshared("method", list(ranks[0]), list(ranks[1]))
+    contents["differences"] = pl.DataFrame(rows, _DIFFERENCES, orient="row")
+    contents["finding"] = _finding(contents, both, firsts, rows)
+    contents["concern"] = contents["same_first"] is False or (
+        contents["tau"] is not None and contents["tau"] < _LOW_TAU
+    )
+    return Report("comparison", study, contents, options={"rename": dict(rename)} if rename else {}, notes=notes)
+
+
+def _side(source: Any, polarity: Polarity, settings: Mapping[str, Any]) -> _Side:
+    result = as_result(source)
+    if result is None and not isinstance(source, Study) and (ranks := published_ranks(source)):
+        return _Side(ranks)
+    study = Study.of(source if result is None else result, polarity, **settings)
+    run = result if result is None or result.name != "audit" else result.run
+    if run is None or run.name != "run" or run.study is not study:
+        run = Run.of(study)
+    stored = stored_result(run)
+    found = dict(run.ranking.select("method", "rank").drop_nulls().rows())
+    return _Side(found, study, stored.software if stored else software())
+
+
+def _moves(a: Mapping[str, float], b: Mapping[str, float]) -> pl.DataFrame:
+    """A row for each method of either side, the shared ones first and in a's order."""
+    methods = in_order({*a, *b})
+    ranks = {"rank_a": [a.get(m) for m in methods], "rank_b": [b.get(m) for m in methods]}
+    table = pl.DataFrame({"method": methods, **ranks}, schema_overrides=dict.fromkeys(ranks, pl.Float64))
+    shared = pl.col("rank_a").is_not_null() & pl.col("rank_b").is_not_null()
+    among = {f"among_shared_{s}": pl.when(shared).then(f"rank_{s}").rank("min").cast(pl.Int64) for s in "ab"}
+    table = table.with_columns(**among).with_columns(moved=pl.col("among_shared_a") - pl.col("among_shared_b"))
+    return table.sort("among_shared_a", "rank_a", "rank_b", nulls_last=True, maintain_order=True)
+
+
+def _tau(table: pl.DataFrame) -> float | None:
+    tau = float(tau_against(*(table[f"rank_{side}"].to_numpy().astype(np.float64) for side in "ab")))
+    return None if math.isnan(tau) else tau
+
+
+def _limits(both: pl.DataFrame, tau: float | None) -> Iterator[str]:
+    if 1 < len(both) < _FEWEST_TELLING:
+        yield (
+            f"With {len(both)} shared methods, agreement cannot be told from chance: two random orders are the same "
+            f"once in {math.factorial(len(both))} times."
+        )
+    if len(both) > 1 and tau is None:
+        yield "Tau is undefined, since one side ties all the shared methods."
+
+
+def _spelling_notes(sides: list[_Side], new: Mapping[str, dict[str, str]]) -> Iterator[str]:
+    for role, *axes in zip(ROLES, sides[0].axes, sides[1].axes, strict=True):
+        names = [[new[side].get(name, name) for name in axis] for side, axis in zip("ab", axes, strict=True)]
+        if groups := near_identical(role, names):
+            alike = listed(" / ".join(group) for group in groups)
+            yield f"These {role}s have nearly the same name, and were not matched: {alike}. Rename one to match them."
+
+
+def _other_software(sides: list[_Side]) -> list[Row]:
+    a, b = (side.software or {} for side in sides)
+    return [("software", name, a.get(name), b.get(name)) for name in {**a, **b} if a.get(name) != b.get(name)]
+
+
+def _on_cells(pair: TwoStudies, notes: list[str]) -> dict[str, Any]:
+    differ = int(pair.differing.sum())
+    contents: dict[str, Any] = {"n_cells": int(pair.known.sum()), "n_values_differ": differ, "values": pair.values}
+    if differ > MOST_VALUES:
+        notes.append(f"Of the {differ:,} cells that differ, the {MOST_VALUES:,} that differ most are listed.")
+    if pair.known.any(axis=(1, 2)).sum() < 2:
+        notes.append("The results do not share cells of two methods, so design cannot be told apart from measurement.")
+        return contents
+    try:
+        with speaking("python"):
+            runs = pair.on_shared_cells()
+    except SteadyrankError as error:
+        notes.append(f"The shared cells cannot be ranked with one recipe. {error}")
+        return contents
+    a, b = (
+        run.ranking.select(pl.col("method").replace(pair.renamings[0]), pl.col("rank", "score").name.suffix(f"_{side}"))
+        for side, run in zip("ab", runs, strict=True)
+    )
+    table = a.join(b, on="method", maintain_order="left").drop_nulls()
+    return contents | {"shared_ranks": table, "shared_tau": _tau(table)}
+
+
+def _finding(contents: Mapping[str, Any], both: pl.DataFrame, firsts: list[list[str]], rows: list[Row]) -> str:
+    if len(both) < 2:
+        shared = f"one method, {both['method'][0]}" if len(both) else "no method"
+        return f"The rankings share {shared}, so their agreement cannot be measured."
+    tau = "undefined" if contents["tau"] is None else f"{contents['tau']:.2f}"
+    first = listed(firsts[0], 3) + (" in both" if contents["same_first"] else f" in a, {listed(firsts[1], 3)} in b")
+    method, moved = both.sort(pl.col("moved").abs(), descending=True, maintain_order=True)["method", "moved"].row(0)
+    move = f"{method}, {counted(abs(moved), 'place')} {'higher' if moved > 0 else 'lower'} in b"
+    finding = f"Over {len(both):,} shared methods tau is {tau} (first: {first}); "
+    finding += f"the largest move is {move}." if moved else "none moves."
+    causes = listed(dict.fromkeys(_IN_WORDS[row[0]] for row in rows))
+    if contents["shared_tau"] is None:
+        return finding + f" The two differ in their {causes}." * bool(causes)
+    cells = (
+        f"on their {counted(contents['n_cells'], 'shared cell')} with one recipe, tau is {contents['shared_tau']:.2f}"
+    )
+    return finding + (f" The two differ in their {causes}; {cells}." if causes else " Recipe and values are the same.")

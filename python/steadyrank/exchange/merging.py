@@ -1,0 +1,138 @@
+"""`merge`: the scores of several labs as one benchmark."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from steadyrank.benchmark import Benchmark
+from steadyrank.benchmark.labels import ROLES
+from steadyrank.cards import Card, CardSource, Polarity
+from steadyrank.errors import SteadyrankError, spell
+from steadyrank.exchange.descriptions import one_card, one_table
+from steadyrank.exchange.overlaps import OVERLAPS, Lab, Overlay
+from steadyrank.exchange.spellings import near_identical, renamings
+from steadyrank.io.reading import read_scores
+from steadyrank.options import one_of
+from steadyrank.tables import Report
+from steadyrank.words import listed
+
+
+def merge(
+    *scores: Any,
+    labs: Sequence[str] | None = None,
+    rename: Mapping[str, Any] | None = None,
+    overlap: str = "error",
+    polarity: Polarity = None,
+    cards: CardSource = None,
+    methods: Any = None,
+    datasets: Any = None,
+) -> Benchmark:
+    """Join the scores of two or more labs into one benchmark, whose `labs` says who measured each cell.
+
+    Parameters
+    ----------
+    *scores
+        Each lab's Benchmark, result, table or path; or one mapping from the labs' names to these.
+    labs
+        The name of each lab. By default the names of their files, or lab_1, lab_2, ...
+    rename
+        Maps old names of methods, datasets or metrics to new ones, or a lab to such a mapping. It settles names that
+        are nearly the same; a name mapped to itself stays apart.
+    overlap
+        What a cell is when labs measured it and disagree: an "error", the "mean" of all their runs, or the value of
+        the "first" or the "last" lab given.
+    polarity
+        Directions by the name of the metric, or one for every metric that has no card.
+    cards
+        Statements about metrics, which are laid over every lab's cards.
+    methods
+        A table whose columns take the place of the labs' annotations of the methods.
+    datasets
+        The same for the datasets.
+    """
+    overlap = one_of("overlap", overlap, OVERLAPS)
+    if isinstance(polarity, Mapping):
+        cards, polarity = [cards, {metric: {"polarity": way} for metric, way in polarity.items()}], None
+    read = {lab: _read(source, polarity, cards) for lab, source in _by_lab(scores, labs).items()}
+    new = renamings(rename, {lab: (b.methods, b.datasets, b.metrics) for lab, b in read.items()})
+    given = [Lab(lab, benchmark, new[lab]) for lab, benchmark in read.items()]
+    _check_spellings(given)
+    found, overlay = _cards(given), Overlay(given, overlap)
+    ordered = all(lab.benchmark.ordered and lab.names("metric") == list(found) for lab in given)
+    tables = {role: one_table(role, [_annotations(lab, role) for lab in given]) for role in ROLES[:2]}
+    merged = Benchmark.from_table(
+        overlay.rows(),
+        # Each lab's percentages were rescaled when its scores were read.
+        cards={metric: replace(card, percent=False) for metric, card in found.items()},
+        methods=tables["method"][0],
+        datasets=tables["dataset"][0],
+        metric_order=list(found) if ordered else None,
+    )
+    if methods is not None or datasets is not None:
+        merged = read_scores(merged, methods=methods, datasets=datasets)
+    for role, (_, conflicts) in tables.items():
+        _check_settled(role, getattr(merged, f"{role}_table"), conflicts)
+    notes = [*overlay.notes(), *(f"{lab.name}: {note}" for lab in given for note in lab.benchmark.notes)]
+    # Runs that lost their labels are replicates by design, so the note on them is no news.
+    notes += [note for note in merged.notes if "averaged as replicates" not in note]
+    whole = tuple(found[metric] for metric in merged.metrics)
+    return replace(merged, cards=whole, labs=overlay.owners(), notes=tuple(notes))
+
+
+def _by_lab(scores: Sequence[Any], labs: Sequence[str] | None) -> dict[str, Any]:
+    if len(scores) == 1 and isinstance(scores[0], Mapping):
+        labs, scores = labs or list(scores[0]), list(scores[0].values())
+    elif len(scores) == 1 and isinstance(scores[0], list | tuple):
+        scores = scores[0]
+    if len(scores) < 2:
+        raise SteadyrankError("A merge needs the scores of two labs or more.")
+    if labs is None:
+        stems = list(dict.fromkeys(Path(x).stem for x in scores if isinstance(x, str | PathLike) and Path(x).stem))
+        labs = stems if len(stems) == len(scores) else [f"lab_{at + 1}" for at in range(len(scores))]
+    if isinstance(labs, str) or not len(labs) == len(set(map(str, labs))) == len(scores):
+        raise SteadyrankError(f"{spell(labs=...)} needs {len(scores)} different names, one for each lab's scores.")
+    return dict(zip(map(str, labs), scores, strict=True))
+
+
+def _read(source: Any, polarity: Polarity, cards: CardSource) -> Benchmark:
+    return read_scores(source.study.benchmark if isinstance(source, Report) else source, polarity, cards=cards)
+
+
+def _check_spellings(given: list[Lab]) -> None:
+    apart = {old for lab in given for old, new in lab.renaming.items() if old == new}
+    alike = [(role, group) for role in ROLES for group in near_identical(role, [lab.names(role) for lab in given])]
+    if groups := [(role, group) for role, group in alike if len(set(group) - apart) > 1]:
+        one, last = {name: group[0] for _, group in groups[:8] for name in group[1:]}, groups[0][1][-1]
+        names = listed(f"{role} {' / '.join(group)}" for role, group in groups)
+        raise SteadyrankError(
+            f"The labs have nearly the same names: {names}. To make them one, add {spell(rename=one)}. "
+            f"To keep a name apart, map it to itself: {spell(rename={last: last})}."
+        )
+
+
+def _cards(given: list[Lab]) -> dict[str, Card]:
+    said: dict[str, dict[str, Card]] = {}
+    for lab in given:
+        for metric, card in zip(lab.names("metric"), lab.benchmark.cards, strict=True):
+            said.setdefault(metric, {})[lab.name] = card
+    return {metric: one_card(metric, of_lab) for metric, of_lab in said.items()}
+
+
+def _annotations(lab: Lab, role: str) -> pl.DataFrame:
+    """A lab's table under the new names, which a variant's method takes too."""
+    table: pl.DataFrame = getattr(lab.benchmark, f"{role}_table")
+    named = [name for name in (role, "variant_of") if name in table and lab.renaming]
+    return table.with_columns(pl.col(name).cast(pl.String).replace(lab.renaming) for name in named)
+
+
+def _check_settled(role: str, table: pl.DataFrame, conflicts: Mapping[str, list[str]]) -> None:
+    for column, names in conflicts.items():
+        if still := table.filter(table[role].is_in(names) & table[column].is_null())[role].to_list():
+            raise SteadyrankError(
+                f"The labs' {role}s tables conflict on the {column} of {listed(still)}. "
+                f"Give the right {column} of every {role} in {spell(**{f'{role}s': ...})}."
+            )

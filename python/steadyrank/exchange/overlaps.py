@@ -1,0 +1,129 @@
+"""Which lab's values go into each cell of a merge."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from steadyrank.arrays import Ints, Mask
+from steadyrank.benchmark import MISSING, Benchmark
+from steadyrank.benchmark.labels import ROLES, check_size
+from steadyrank.errors import SteadyrankError, spell
+from steadyrank.words import counted, listed
+
+OVERLAPS = ("error", "mean", "first", "last")
+_AND = " + "
+
+
+@dataclass(frozen=True)
+class Lab:
+    """One lab's scores, and the new names of those that change."""
+
+    name: str
+    benchmark: Benchmark
+    renaming: Mapping[str, str]
+
+    def names(self, role: str) -> list[str]:
+        return [self.renaming.get(name, name) for name in getattr(self.benchmark, f"{role}s")]
+
+
+class Overlay:
+    """The labs' cells on one grid of all their methods, datasets and metrics."""
+
+    def __init__(self, labs: list[Lab], overlap: str) -> None:
+        self.labs, self.overlap = labs, overlap
+        self.axes = [sorted({name for lab in labs for name in lab.names(role)}) for role in ROLES]
+        self.shape = tuple(map(len, self.axes))
+        check_size(*self.shape)
+        self.count, self.chosen = np.zeros(self.shape, np.int32), np.full(self.shape, -1, np.int32)
+        self.differs = np.zeros(self.shape, bool)
+        value = np.full(self.shape, np.nan)
+        for at, lab in enumerate(labs):
+            block, own = np.ix_(*self._positions(lab)), lab.benchmark.values
+            measured, seen = lab.benchmark.status != MISSING, self.count[block] > 0
+            self.differs[block] |= measured & seen & ~np.isclose(value[block], own, rtol=0, atol=0, equal_nan=True)
+            takes = (self.chosen[block] < 0) | (measured & (~seen | (overlap == "last")))
+            self.chosen[block], value[block] = (
+                np.where(takes, at, self.chosen[block]),
+                np.where(takes, own, value[block]),
+            )
+            self.count[block] += measured
+        if overlap == "error" and self.differs.any():
+            raise self._error()
+
+    def _positions(self, lab: Lab) -> list[Ints]:
+        found = ({name: at for at, name in enumerate(axis)} for axis in self.axes)
+        return [np.array([at[name] for name in lab.names(role)]) for role, at in zip(ROLES, found, strict=True)]
+
+    def _cells(self, lab: Lab, table: pl.DataFrame) -> Ints:
+        """The position in the flat grid of each row of a lab's table."""
+        own = (table[role].cast(pl.Enum(getattr(lab.benchmark, f"{role}s"))).to_physical() for role in ROLES)
+        moved = [positions[codes.to_numpy()] for positions, codes in zip(self._positions(lab), own, strict=True)]
+        return np.asarray(np.ravel_multi_index(moved, self.shape))
+
+    def _named(self, cells: Ints, coded: bool = False) -> dict[str, pl.Series]:
+        columns = zip(ROLES, self.axes, np.unravel_index(cells, self.shape), strict=True)
+        return {
+            role: pl.Series(axis, dtype=pl.Enum(axis) if coded else pl.String).gather(at) for role, axis, at in columns
+        }
+
+    def _used(self, at: int) -> Mask:
+        """Equal values are most likely one measurement that was passed on, so even a mean counts them once."""
+        return np.asarray((self.chosen == at) | (self.differs & (self.overlap == "mean"))).ravel()
+
+    def rows(self) -> pl.DataFrame:
+        """The long table. Replicates keep their labels only if these mean the same in every lab."""
+        runs = {(r := lab.benchmark.replicates) and r.paired and r.labels for lab in self.labs}
+        paired = len(runs) == 1 and all(runs) and not (self.overlap == "mean" and self.differs.any())
+        tables = []
+        for at, lab in enumerate(self.labs):
+            table = lab.benchmark.to_table().drop("polarity", "lab", *["replicate"] * (not paired), strict=False)
+            cells = self._cells(lab, table)
+            tables.append(table.with_columns(**self._named(cells, coded=True)).filter(self._used(at)[cells]))
+        return pl.concat(tables, how="diagonal")
+
+    def _credits(self, at: int, lab: Lab) -> pl.DataFrame:
+        """Who measured the cells that this lab gives or confirms. A lab that was itself merged passes its labs on."""
+        cells = np.ravel_multi_index(np.ix_(*self._positions(lab)), self.shape)[lab.benchmark.status != MISSING]
+        table = pl.DataFrame({"cell": cells[self._used(at)[cells] | ~self.differs.ravel()[cells]]})
+        if (earlier := lab.benchmark.labs) is None:
+            return table.with_columns(lab=pl.lit(lab.name))
+        known = pl.DataFrame({"cell": self._cells(lab, earlier), "lab": earlier["lab"]})
+        return table.join(known, on="cell", how="left").with_columns(pl.col("lab").fill_null(lab.name))
+
+    def owners(self) -> pl.DataFrame:
+        """The lab of each measured cell, as `Benchmark.labs` holds it."""
+        credits = pl.concat([self._credits(at, lab) for at, lab in enumerate(self.labs)])
+        several = self.count.ravel()[credits["cell"].to_numpy()] > 1
+        names = pl.col("lab").str.join(_AND).str.split(_AND).list.unique().list.sort().list.join(_AND)
+        joint = credits.filter(several).group_by("cell").agg(names)
+        table = pl.concat([credits.filter(~several), joint]).sort("cell")
+        return pl.DataFrame({**self._named(table["cell"].to_numpy()), "lab": table["lab"]})
+
+    def notes(self) -> Iterator[str]:
+        yield f"Merged from the scores of {listed(lab.name for lab in self.labs)}."
+        if equal := int(((self.count > 1) & ~self.differs).sum()):
+            yield f"{counted(equal, 'cell')} came from several labs with the same value, which counts once."
+        if differing := int(self.differs.sum()):
+            rule = "mean of all their runs" if self.overlap == "mean" else f"value of the {self.overlap} lab given"
+            yield f"{counted(differing, 'cell')} came from several labs with different values, and took the {rule}."
+
+    def _said(self, cell: Any) -> Iterator[str]:
+        for lab in self.labs:
+            at = np.ix_(*(np.flatnonzero(own == to) for own, to in zip(self._positions(lab), cell, strict=True)))
+            for value, status in zip(lab.benchmark.values[at].flat, lab.benchmark.status[at].flat, strict=True):
+                if status != MISSING:
+                    yield f"{lab.name} {'failed' if np.isnan(value) else value}"
+
+    def _error(self) -> SteadyrankError:
+        examples = []
+        for cell in np.argwhere(self.differs)[:3]:
+            method, dataset, metric = (axis[at] for axis, at in zip(self.axes, cell, strict=True))
+            examples.append(f"{metric} of {method} on {dataset} ({', '.join(self._said(cell))})")
+        return SteadyrankError(
+            f"The labs have different values for {counted(int(self.differs.sum()), 'cell')}, such as "
+            f"{listed(examples)}. Add {spell(overlap='mean')} to average their runs, or {spell(overlap='first')} or "
+            f"{spell(overlap='last')} to take one lab's."
+        )

@@ -1,0 +1,69 @@
+"""Ranks that were published without the scores behind them."""
+
+import math
+from collections.abc import Mapping
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+from steadyrank.benchmark import Benchmark
+from steadyrank.errors import SteadyrankError
+from steadyrank.io.arrow_files import format_of_file
+from steadyrank.io.layouts import sources
+from steadyrank.io.layouts.options import Options
+from steadyrank.io.layouts.table import ROW
+from steadyrank.io.layouts.vocabulary import LIKELY_NAMES, ROLE_NAMES, is_unnamed, naming
+from steadyrank.settings import is_array
+from steadyrank.words import listed
+
+_RANK_NAMES = "rank ranking position place publishedrank overallrank finalrank meanrank averagerank avgrank"
+_NO_RANK = ("", "-", "–", "na", "n/a", "nan")
+
+
+def published_ranks(source: Any) -> dict[str, float] | None:
+    """The ranks in a mapping from methods, or in a table with a row for each method; None for anything else."""
+    if isinstance(source, Mapping) and all(isinstance(rank, Real | None) for rank in source.values()):
+        return _checked(list(source.items()))
+    if isinstance(source, Benchmark) or is_array(source) or format_of_file(source):
+        return None
+    found = sources.gather(source)
+    if len(found) != 1 or (isinstance(found[0], Path) and format_of_file(found[0])):
+        return None
+    parts = sources.read_parts(found[0], Options({}))
+    columns = [name for name in parts[0].rows.collect_schema() if name != ROW] if len(parts) == 1 else []
+    ranks = naming(columns, _RANK_NAMES)
+    if not ranks or any(naming(columns, ROLE_NAMES[role]) for role in ("dataset", "metric", "replicate")):
+        return None
+    others = [name for name in columns if name not in ranks]
+    methods = naming(others, f"{ROLE_NAMES['method']} {LIKELY_NAMES['method']}") or list(filter(is_unnamed, others))
+    if not methods and len(others) != 1:
+        raise SteadyrankError(f"A table of ranks needs a column named method; this one has {listed(columns)}.")
+    with sources.reporting(parts[0].place, Options({})):
+        table = parts[0].rows.lazy().collect()
+    return _checked(list(zip(table[(methods or others)[0]], table[ranks[0]], strict=True)))
+
+
+def _number(method: str, rank: Any) -> float:
+    text = "" if rank is None else str(rank).strip().lower()
+    try:
+        number = math.nan if text in _NO_RANK else float(text.strip("=#").removesuffix("."))
+    except ValueError:
+        raise SteadyrankError(f"The published rank of {method} is {rank!r}, which is not a number.") from None
+    return number
+
+
+def _checked(pairs: list[tuple[Any, Any]]) -> dict[str, float]:
+    given = [(str(method).strip(), _number(method, rank)) for method, rank in pairs if method is not None]
+    ranks = {method: rank for method, rank in given if not math.isnan(rank)}
+    if twice := [method for method, rank in given if ranks.get(method, rank) != rank == rank]:
+        raise SteadyrankError(f"The published ranks give {listed(dict.fromkeys(twice))} more than one rank.")
+    if not ranks:
+        raise SteadyrankError("The table of published ranks has no rank in it.")
+    fractional = any(rank * 2 % 1 for rank in ranks.values())
+    best, worst = min(ranks.values()), max(ranks.values())
+    if best < 1 or worst == math.inf or (fractional and best > len(ranks)):
+        raise SteadyrankError(
+            f"The published ranks run from {best:g} to {worst:g}, which looks like scores. "
+            "Give ranks, with 1 for the best method."
+        )
+    return ranks

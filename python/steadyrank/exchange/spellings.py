@@ -1,0 +1,61 @@
+"""Names that two labs spell in nearly the same way, and the mapping that settles them."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from steadyrank.cards.registry import card_for, name_key
+from steadyrank.errors import SteadyrankError, spell
+from steadyrank.words import listed
+
+# A separator between two digits counts: d1_1 is not d11.
+_SEPARATORS = re.compile(r"(?<![0-9])[\s_.\-–]+|[\s_.\-–]+(?![0-9])")
+
+
+def _key(role: str, name: str) -> str:
+    text = unicodedata.normalize("NFKC", name).casefold()
+    if role != "metric":
+        return _SEPARATORS.sub("", text)
+    card = card_for(name)
+    return f"{card.id} {re.findall('[0-9]+', text)}" if card else name_key(name)
+
+
+def near_identical(role: str, of_each: Sequence[Sequence[str]]) -> list[list[str]]:
+    """The groups of names that look like one thing, unless some lab has them all, and so tells them apart."""
+    groups: dict[str, list[str]] = {}
+    for name in dict.fromkeys(name for names in of_each for name in names):
+        groups.setdefault(_key(role, name), []).append(name)
+    held = [set(names) for names in of_each]
+    return [group for group in groups.values() if not any(names.issuperset(group) for names in held)]
+
+
+def renamings(rename: Any, names: Mapping[str, Sequence[Sequence[str]]]) -> dict[str, dict[str, str]]:
+    """The mapping from old names to new ones for each lab, whose `names` are given along each axis.
+
+    An entry of `rename` is ``old: new`` for every lab, or ``lab: {old: new}`` for one.
+    """
+    rename = {} if rename is None else rename
+    if not isinstance(rename, Mapping):
+        raise SteadyrankError(f"{spell(rename=...)} maps old names to new ones; not {rename!r}.")
+    own = {lab: entry for lab, entry in rename.items() if isinstance(entry, Mapping)}
+    if strangers := [lab for lab in own if lab not in names]:
+        raise SteadyrankError(f"{spell(rename=...)} has a mapping for {listed(strangers)}, not for {listed(names)}.")
+    shared = {old: new for old, new in rename.items() if old not in own}
+    found = {lab: {str(old): str(new) for old, new in {**shared, **own.get(lab, {})}.items()} for lab in names}
+    used = {name for lab, axes in names.items() for axis in axes for name in axis if name in found[lab]}
+    if unused := sorted({old for mapping in found.values() for old in mapping} - used):
+        raise SteadyrankError(
+            f"{spell(rename=...)} has {listed(unused)}, but no method, dataset or metric is so named."
+        )
+    for lab, axes in names.items():
+        for axis in axes:
+            _check_distinct(lab, axis, found[lab])
+    return found
+
+
+def _check_distinct(lab: str, names: Sequence[str], mapping: Mapping[str, str]) -> None:
+    first: dict[str, str] = {}
+    for name in names:
+        if (other := first.setdefault(mapping.get(name, name), name)) != name:
+            raise SteadyrankError(f"{spell(rename=...)} would give {other} and {name} one name, but {lab} has both.")

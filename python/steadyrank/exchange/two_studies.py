@@ -1,0 +1,149 @@
+"""Two studies side by side: what differs in their design and values, and their rankings on the cells they share."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from steadyrank.arrays import Floats, Ints, Mask
+from steadyrank.benchmark import MISSING, Benchmark
+from steadyrank.benchmark.entries import STATUSES
+from steadyrank.benchmark.labels import ROLES, in_order
+from steadyrank.exchange.descriptions import CARD_FIELDS
+from steadyrank.run import Run
+from steadyrank.study import Study
+from steadyrank.tables import labels
+from steadyrank.ties import TOLERANCE
+
+MOST_VALUES = 10_000
+Row = tuple[str, str, str | None, str | None]
+_ANNOTATIONS_IN_PLAY = {"method": ("control",), "dataset": ("weight", "group", "cluster")}
+
+
+def _text(value: Any) -> str | None:
+    if isinstance(value, Mapping):
+        return ", ".join(f"{name}: {_text(item)}" for name, item in sorted(value.items())) or None
+    if isinstance(value, list | tuple):
+        return ", ".join(_text(item) or "none" for item in value) or None
+    return None if value is None else f"{value:.12g}" if isinstance(value, float) else str(value)
+
+
+def unshared(role: str, a: list[str], b: list[str]) -> list[Row]:
+    """A row for each name that only one side has."""
+    sides = ((a, b, "present", "absent"), (b, a, "absent", "present"))
+    return [(role, name, in_a, in_b) for own, other, in_a, in_b in sides for name in in_order(set(own) - set(other))]
+
+
+@dataclass(frozen=True)
+class TwoStudies:
+    """`renamings` gives each side's names the spelling in which they are matched."""
+
+    a: Study
+    b: Study
+    renamings: tuple[dict[str, str], dict[str, str]]
+
+    def names(self, role: str) -> list[list[str]]:
+        sides = zip((self.a, self.b), self.renamings, strict=True)
+        return [[new.get(name, name) for name in getattr(study.source, f"{role}s")] for study, new in sides]
+
+    @cached_property
+    def shared(self) -> dict[str, tuple[list[str], Ints, Ints]]:
+        """For each role the names that both have, in a's order, with their positions in a and in b."""
+        found = {}
+        for role in ROLES:
+            in_a, in_b = ({name: at for at, name in enumerate(names)} for names in self.names(role))
+            both = [name for name in in_a if name in in_b]
+            found[role] = both, np.array([in_a[n] for n in both], int), np.array([in_b[n] for n in both], int)
+        return found
+
+    def _cut(self, field: str) -> list[Any]:
+        """An array of each benchmark, on the shared names."""
+        arrays = [getattr(study.source, field) for study in (self.a, self.b)]
+        return [
+            x if x is None else x[np.ix_(*(at[side] for at in self.shared.values()))]
+            for side, x in enumerate(arrays, 1)
+        ]
+
+    @cached_property
+    def _status(self) -> list[Ints]:
+        return self._cut("status")
+
+    @cached_property
+    def _values(self) -> list[Floats]:
+        return self._cut("values")
+
+    @cached_property
+    def known(self) -> Mask:
+        """The cells that were measured, or failed, in both."""
+        return np.asarray((self._status[0] != MISSING) & (self._status[1] != MISSING))
+
+    @cached_property
+    def differing(self) -> Mask:
+        """Those of the `known` cells that are not the same in both."""
+        x, y = self._values
+        return np.asarray(self.known & ~np.isclose(x, y, rtol=TOLERANCE, atol=0, equal_nan=True))
+
+    def values(self) -> dict[str, Any]:
+        """The cells that differ, those that differ by the largest share first."""
+        at = np.nonzero(self.differing)
+        x, y = (side[at] for side in self._values)
+        order = np.argsort(-np.nan_to_num(np.abs(x - y) / np.maximum(np.abs(x), np.abs(y)), nan=3), kind="stable")
+        at = tuple(axis[order[:MOST_VALUES]] for axis in at)
+        return {
+            **{role: labels(self.shared[role][0], axis) for role, axis in zip(ROLES, at, strict=True)},
+            **{f"value_{side}": values[at] for side, values in zip("ab", self._values, strict=True)},
+            **{f"status_{side}": labels(STATUSES, status[at]) for side, status in zip("ab", self._status, strict=True)},
+        }
+
+    def differences(self) -> list[Row]:
+        """(what, name, a, b) for each thing that is not the same in both."""
+        rows = [(what, name, _text(x), _text(y)) for what, name, x, y in self._statements()]
+        rows = [row for row in rows if row[2] != row[3]]
+        by_metric = (
+            self.differing.sum(axis=(0, 1)),
+            *(((s != MISSING) & ~self.known).sum(axis=(0, 1)) for s in self._status),
+        )
+        for metric, differ, only_a, only_b in zip(self.shared["metric"][0], *by_metric, strict=True):
+            rows += [("values", metric, f"{differ:,} differ", f"{differ:,} differ")] * bool(differ)
+            rows += [("cells", metric, f"{only_a:,} only here", f"{only_b:,} only here")] * bool(only_a or only_b)
+        return rows + [row for role in ROLES[::-1] for row in unshared(role, *self.names(role))]
+
+    def _statements(self) -> Iterator[tuple[str, str, Any, Any]]:
+        for choice, value in vars(self.a.recipe).items():
+            yield "recipe", choice, value, getattr(self.b.recipe, choice)
+        for metric, i, j in zip(*self.shared["metric"], strict=True):
+            cards = self.a.source.cards[i], self.b.source.cards[j]
+            for field in CARD_FIELDS:
+                yield "card", f"{field} of {metric}", getattr(cards[0], field), getattr(cards[1], field)
+        for role, columns in _ANNOTATIONS_IN_PLAY.items():
+            names, *positions = self.shared[role]
+            tables: list[pl.DataFrame] = [getattr(study.source, f"{role}_table") for study in (self.a, self.b)]
+            for column in (column for column in columns if any(column in table for table in tables)):
+                x, y = (
+                    t[column].gather(at) if column in t else [None] * len(at)
+                    for t, at in zip(tables, positions, strict=True)
+                )
+                yield from (("annotation", f"{column} of {n}", p, q) for n, p, q in zip(names, x, y, strict=True))
+
+    def on_shared_cells(self) -> list[Run]:
+        """Each side's values on the `known` cells, ranked with a's recipe, cards and annotations."""
+        masks = [
+            np.isin(np.arange(size), at[1]) for size, at in zip(self.a.source.shape, self.shared.values(), strict=True)
+        ]
+        frame = replace(self.a.source, replicates=None, n=None, sd=None, labs=None).take(*masks)
+        whole = len(frame.metrics) == len(self.a.source.metrics)
+        recipe = self.a.recipe.but(variants="separate") if whole else self.a.on_metrics(frame.metrics).recipe
+        sides = zip(self._values, self._status, self._cut("recorded"), strict=True)
+        return [Run.of(Study(self._holding(frame, *side), recipe)) for side in sides]
+
+    def _holding(self, frame: Benchmark, values: Floats, status: Ints, recorded: Floats | None) -> Benchmark:
+        known = self.known
+        return replace(
+            frame,
+            values=np.where(known, values, np.nan),
+            status=np.where(known, status, np.int8(MISSING)),
+            recorded=None if recorded is None else np.where(known, recorded, np.nan),
+        ).describe()

@@ -1,0 +1,155 @@
+"""`verify`: a result computed again from what its file holds."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import polars as pl
+
+from steadyrank.auditing import Audit
+from steadyrank.errors import SteadyrankError, speaking
+from steadyrank.exchange.table_differences import MOST_LISTED, Difference, differences
+from steadyrank.exchange.verification import Verification
+from steadyrank.io import result_file
+from steadyrank.io.result_parts import StoredResult, options_text, report_parts, software
+from steadyrank.io.stored_tables import frame
+from steadyrank.tables import Report
+from steadyrank.words import counted, listed
+
+_FROM_TWO_SOURCES = ("comparison", "verification")
+_WORDING = ("finding", "findings", "notes", "reason")
+_ABOUT_THE_FILE = ["options", "on_demand"]
+
+
+def verify(result: Any) -> Verification:
+    """Check a result against its hashes, compute it again from the scores it holds, and report each difference.
+
+    `ok` says whether it passed. `verdict` is "reproduced"; "altered" when content does not match its hash; "other
+    software" when intact content gives other numbers under other versions; "not reproduced" when it does under the
+    same ones; or "intact" for a comparison or verification, of which only the hashes can be checked.
+
+    Parameters
+    ----------
+    result
+        The path of a result file, or a result.
+    """
+    report, stored = _as_stored(result)
+    reports = {report.name: report, **(report.reports if isinstance(report, Audit) else {})}
+    names = [name for name in reports if name not in _FROM_TWO_SOURCES]
+    with speaking("python"):
+        found = list(_all_differences(stored, {name: reports[name] for name in names}))
+    altered, versions = stored.altered(), _versions(stored)
+    changed = [f"{name} {old} (here {new})" for name, old, new in versions if old != new]
+    # Another release may put the same numbers in other words.
+    reworded = [entry for entry in found if _is_wording(*entry) and stored.software.get("steadyrank") != versions[0][2]]
+    found = [entry for entry in found if entry not in reworded]
+    count = sum(difference.count for _, difference in found)
+    verdict = _verdict(bool(altered), bool(found), bool(changed), bool(names))
+    contents = {
+        "finding": _finding(verdict, altered, found, changed, names),
+        **{"ok": (ok := not altered and not found), "concern": not ok, "verdict": verdict, "intact": not altered},
+        **{"same_software": not changed, "n_differences": count, "recomputed": names, "hash": stored.plain["hash"]},
+        "altered": {"part": altered, "change": [_change(stored, part) for part in altered]},
+        "differences": _listing(found, altered, bool(changed)),
+        "software": pl.DataFrame(versions, ["name", "stored", "current"], orient="row"),
+    }
+    notes = _notes(stored, list(reports), found, reworded, changed)
+    return stored.report(partial(Verification, "verification"), contents, notes=notes)
+
+
+def _as_stored(result: Any) -> tuple[Report, StoredResult]:
+    """The result as whoever receives its file would read it."""
+    report = result_file.as_result(result)
+    if report is None:
+        report = result_file.read_result(result)
+    stored = result_file.stored_result(report)
+    return (report, stored) if stored else _as_stored(result_file.result_table(report))
+
+
+def _all_differences(stored: StoredResult, reports: dict[str, Report]) -> Iterator[tuple[str, Difference]]:
+    of_audit: dict[str, Report] = {}
+    for name, report in reports.items():
+        try:
+            again = of_audit.get(name)
+            if again is None or options_text(again) != options_text(report):
+                again = result_file.computed(name, stored.study, report.options)
+            parts = report_parts(again)
+        except SteadyrankError as error:
+            yield name, Difference(None, 1, [(None, "present", f"refused: {error}")])
+            continue
+        of_audit |= again.reports if isinstance(again, Audit) else {}
+        for part, table in parts.items():
+            if part in stored.parts:
+                new = frame(table).drop(_ABOUT_THE_FILE if part.endswith(".summary") else [])
+                yield from ((part, found) for found in differences(frame(stored.parts[part]), new))
+
+
+def _versions(stored: StoredResult) -> list[tuple[str, str | None, str]]:
+    return [(name, stored.software.get(name), version) for name, version in software().items()]
+
+
+def _is_wording(part: str, difference: Difference) -> bool:
+    """Sentences, and an audit's list of the checks that it skipped, which grows with the checks that there are."""
+    return difference.column in _WORDING or part == "audit.skipped"
+
+
+def _verdict(altered: bool, differs: bool, other_software: bool, recomputed: bool) -> str:
+    if altered:
+        return "altered"
+    if differs:
+        return "other software" if other_software else "not reproduced"
+    return "reproduced" if recomputed else "intact"
+
+
+def _change(stored: StoredResult, part: str) -> str:
+    if part in ("recipe", "hashes"):
+        return "changed"
+    hashed = any(row["part"] == part for row in stored.hashes)
+    return "removed" if part not in stored.parts else "changed" if hashed else "added"
+
+
+def _listing(found: list[tuple[str, Difference]], altered: list[str], other_software: bool) -> pl.DataFrame:
+    inputs = any(part == "recipe" or part.startswith("scores.") for part in altered)
+    rows = []
+    for part, difference in found:
+        # A report's options are in its summary.
+        edited = inputs or part in altered or f"{part.partition('.')[0]}.summary" in altered
+        cause = "altered content" if edited else "other software" if other_software else "unexplained"
+        rows += [(part, row, difference.column, old, new, cause) for row, old, new in difference.examples]
+    columns = dict.fromkeys(("part", "row", "column", "stored", "recomputed", "cause"), pl.String)
+    return pl.DataFrame(rows, columns, orient="row")
+
+
+def _finding(
+    verdict: str, altered: list[str], found: list[tuple[str, Difference]], changed: list[str], names: list[str]
+) -> str:
+    entries = counted(sum(difference.count for _, difference in found), "entry", "entries")
+    differ = (
+        f"Computed again, the result differs in {entries} of {listed(dict.fromkeys(part for part, _ in found), 4)}."
+    )
+    return {
+        "altered": f"The content was altered after it was computed: the hash does not match for {listed(altered, 4)}."
+        + f" {differ}" * bool(found),
+        "other software": f"The content is intact, but was computed with other software: {listed(changed)}. {differ}",
+        "not reproduced": f"The content matches its hashes and the software has the same versions. {differ}",
+        "reproduced": f"The content is intact, and {counted(len(names), 'report')} came out the same again.",
+        "intact": "The content is intact. It was made from more than its file holds, so it was not computed again.",
+    }[verdict]
+
+
+def _notes(
+    stored: StoredResult,
+    known: list[str],
+    found: list[tuple[str, Difference]],
+    reworded: list[tuple[str, Difference]],
+    changed: list[str],
+) -> Iterator[str]:
+    if changed:
+        yield f"The result was computed with {listed(changed)}."
+    if reworded:
+        yield f"This release words things differently in {listed(dict.fromkeys(part for part, _ in reworded))}."
+    if any(difference.count > MOST_LISTED for _, difference in found):
+        yield f"Only the first {MOST_LISTED} differences of a column are listed."
+    others = {part[:-8] for part in stored.parts if part.endswith(".summary")} - {"scores", *stored.reports, *known}
+    if others:
+        yield f"This release does not know {listed(sorted(others))}, so nothing there was computed again."
