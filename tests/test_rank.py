@@ -65,6 +65,12 @@ def test_rounding_breaks_no_tie(metric, rows, normalization, dtype):
     assert set(ranks(as_replicates, normalization=normalization).values()) == {1}
 
 
+def test_a_fitted_zero_is_zero():
+    benchmark = one_metric([[0.1, 0.2], [NONE, 0.2], [0.1, 0.8]], "shannon_entropy_diff")
+    with pytest.raises(sr.SteadyrankError, match="above 0"):
+        sr.rank(benchmark, normalization="log_min_max")
+
+
 def test_one_large_dataset_does_not_decide_alone():
     rows = [[1000, 1, 1, 1], [990, 2, 2, 2], [1200, 3, 3, 3]]
     assert ranks(one_metric(rows, "penalty", LOWER)) == {"A": 1, "B": 2, "C": 3}

@@ -12,7 +12,9 @@ from steadyrank.ties import TOLERANCE, snap
 
 def share_of_cells(study: Study, status: int = OK) -> Floats:
     """For each method, the share of the cells on offer that have this status."""
-    return np.asarray((study.status == status).sum(axis=(0, 1)) / study.offered.sum())
+    if not study.status.any():
+        return np.full(len(study.methods), float(status == OK))
+    return np.asarray((study.status == status).sum(axis=(0, 1), dtype=np.int32) / study.offered.sum())
 
 
 def influence(study: Study) -> Floats:

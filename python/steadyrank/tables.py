@@ -31,6 +31,7 @@ def definition(name: str) -> dict[str, Any]:
     return content
 
 
+@cache
 def dtype(name: str) -> pl.DataType:
     """The polars type of a type in a definition. A question mark follows one whose column may be left out."""
     name = name.removesuffix("?")
@@ -39,7 +40,10 @@ def dtype(name: str) -> pl.DataType:
 
 def labels(names: Sequence[str], positions: Ints) -> pl.Series:
     """The name at each position, as a column."""
-    return pl.Series(names, dtype=pl.String).gather(np.ravel(positions))
+    at = np.ravel(positions)
+    if len(at) <= max(500, len(names)):
+        return pl.Series([names[position] for position in at.tolist()], dtype=pl.String)
+    return pl.Series(names, dtype=pl.String).gather(at)
 
 
 def grid(**axes: Sequence[str]) -> dict[str, pl.Series]:
@@ -49,20 +53,32 @@ def grid(**axes: Sequence[str]) -> dict[str, pl.Series]:
 
 
 def _typed(table: pl.DataFrame | Mapping[str, Any], columns: Mapping[str, str]) -> pl.DataFrame:
-    if not isinstance(table, pl.DataFrame):
-        table = pl.DataFrame(
-            {name: x.ravel() if isinstance(x, np.ndarray) else x for name, x in table.items()}, strict=False
-        )
-    if not table.width:
-        return pl.DataFrame(schema={name: dtype(kind) for name, kind in columns.items() if not kind.endswith("?")})
-    kinds = {name: dtype(kind) for name, kind in columns.items() if name in table or not kind.endswith("?")}
-    typed = []
-    for name in dict.fromkeys([*kinds, *table.columns]):
-        column = table[name]
-        if column.dtype.is_float() and np.isnan(column.to_numpy()).any():
-            column = pl.Series(name, column.to_numpy(), nan_to_null=True)
-        typed.append(column if column.dtype == kinds.get(name, column.dtype) else column.cast(kinds[name]))
-    return pl.DataFrame(typed)
+    given = table.to_dict() if isinstance(table, pl.DataFrame) else table
+    kinds = {name: dtype(kind) for name, kind in columns.items() if name in given or not kind.endswith("?")}
+    if not given:
+        return pl.DataFrame(schema=kinds)
+    rows = max(
+        (np.size(x) if isinstance(x, np.ndarray) else len(x) for x in given.values() if _is_column(x)), default=1
+    )
+    made = {name: _column(name, x if _is_column(x) else [x] * rows, kinds.get(name)) for name, x in given.items()}
+    return pl.DataFrame([made[name] for name in dict.fromkeys([*kinds, *made])])
+
+
+def _is_column(x: Any) -> bool:
+    return isinstance(x, pl.Series | np.ndarray | list | tuple | range)
+
+
+def _column(name: str, x: Any, kind: pl.DataType | None) -> pl.Series:
+    if not isinstance(x, pl.Series | np.ndarray):
+        x = pl.Series(name, x, strict=False)
+    if isinstance(x, pl.Series) and x.dtype.is_float():
+        x = x.to_numpy()
+    if isinstance(x, np.ndarray):
+        holes = x.dtype.kind == "f" and bool(np.isnan(x).any())
+        x = x.astype(np.int64) if kind == pl.Int64 and not holes else x
+        x = pl.Series(name, x.ravel().tolist() if x.dtype.kind == "O" else x.ravel(), nan_to_null=holes)
+    column: pl.Series = x if kind is None or x.dtype == kind else x.cast(kind)
+    return column if column.name == name else column.alias(name)
 
 
 def _scalar(value: Any, kind: str) -> Any:

@@ -19,7 +19,7 @@ def check_values(entries: Entries, cards: Sequence[Card], stated: set[str]) -> l
     notes: list[str] = []
     faults: list[str] = []
     if not np.isfinite(entries.values).all():
-        entries.status[np.isnan(entries.values) & (entries.status == OK)] = MISSING
+        entries.status += (np.isnan(entries.values) & (entries.status == OK)) * np.int8(MISSING)
         for k in np.flatnonzero(np.isinf(entries.values).any(axis=(0, 2, 3))).tolist():
             _infinities(entries, k, cards[k], notes, faults)
     for k, card in enumerate(cards):
@@ -30,7 +30,7 @@ def check_values(entries: Entries, cards: Sequence[Card], stated: set[str]) -> l
             _percent(entries, k, card, ok, notes, faults)
             _bounds(entries, k, card, ok, faults)
             if entries.metrics[k] not in stated:
-                _below_chance(entries.metrics[k], card, entries.values[:, k][ok], faults)
+                _below_chance(entries.metrics[k], card, entries.values[:, k], ok, faults)
     if faults:
         raise SteadyrankError("\n".join(faults))
     return notes
@@ -53,7 +53,7 @@ def _infinities(entries: Entries, k: int, card: Card, notes: list[str], faults: 
 
 def _percent(entries: Entries, k: int, card: Card, ok: Mask, notes: list[str], faults: list[str]) -> None:
     (low, high), metric, values = card.bounds, entries.metrics[k], entries.values[:, k]
-    if not card.percent or high is None or high > 1:
+    if not card.percent or high is None or high > 1 or not (np.abs(values) > 1).any():
         return
     given = values[ok]
     labelled = "%" in metric or "percent" in metric.lower()
@@ -103,14 +103,15 @@ def _bounds(entries: Entries, k: int, card: Card, ok: Mask, faults: list[str]) -
         )
 
 
-def _below_chance(metric: str, card: Card, given: Floats, faults: list[str]) -> None:
-    if card.baseline is None or card.origin != "built-in" or given.size < 2 or faults:
+def _below_chance(metric: str, card: Card, values: Floats, ok: Mask, faults: list[str]) -> None:
+    if card.baseline is None or card.origin != "built-in" or faults:
         return
-    worse = int((given < card.baseline if card.polarity == HIGHER else given > card.baseline).sum())
-    if worse >= 0.9 * given.size:
+    below = values < card.baseline if card.polarity == HIGHER else values > card.baseline
+    worse, given = int(np.count_nonzero(below & ok)), int(np.count_nonzero(ok))
+    if given > 1 and worse >= 0.9 * given:
         other = LOWER if card.polarity == HIGHER else HIGHER
         faults.append(
-            f"{worse:,} of {counted(given.size, 'value')} of {metric} are worse than chance ({card.baseline:g}). "
+            f"{worse:,} of {counted(given, 'value')} of {metric} are worse than chance ({card.baseline:g}). "
             f"If they are errors or losses, add {spell(polarity={metric: other})}; "
             f"if they are what they seem, add {spell(polarity={metric: card.polarity})}."
         )

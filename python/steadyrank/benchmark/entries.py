@@ -91,12 +91,12 @@ class Cells:
 def collapse(entries: Entries, scales: Scales, controls: Mask | None) -> Cells:
     """The mean of each cell's replicates, a failed one taking the bad end."""
     given, status = entries.values, entries.status
-    complete = not status.any()
-    measured = given if complete else np.where(status == OK, given, np.nan)
-    state = status.min(axis=0)
-    recorded = None
-    if not complete and (noted := (status == state) & (state != OK) & (given == given)).any():
-        recorded = (scales.sign[..., None] * lowest(np.where(noted, scales.sign[..., None] * given, np.nan), 0))[0]
+    state = status[0] if len(status) == 1 else status.min(axis=0)
+    measured, recorded = given, None
+    if status.any() and (noted := (status != OK) & (given == given)).any():
+        measured, noted = np.where(noted, np.nan, given), noted & (status == state)
+        worst = lowest(np.where(noted, scales.sign[..., None] * given, np.nan), 0)
+        recorded = (scales.sign[..., None] * worst)[0] if noted.any() else None
     if len(given) == 1:
         n = None if entries.count is None else (entries.count[0] * (state != MISSING)).astype(np.int64)
         return Cells(measured[0], state, recorded, n, None if entries.sd is None else entries.sd[0], None)

@@ -59,6 +59,7 @@ def builtin_cards() -> list[Card]:
     return [_card(id) for id in _entries()]
 
 
+@lru_cache(maxsize=4096)
 def card_for(name: str) -> Card | None:
     """The built-in card that has this name, if any. An alias such as ``ndcg@k`` stands for every cutoff."""
     key, ids = name_key(name), _ids_by_key()

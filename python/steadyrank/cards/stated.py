@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from os import PathLike
 from typing import Any, TypeAlias
 
@@ -122,6 +123,8 @@ def _combine(
     if base is None:
         if changes.setdefault("polarity", default) is None:
             return None
+        if len(changes) == 1:
+            return _direction_only(metric, parse_polarity(changes["polarity"], metric))
         origin = "user" if set(changes) - {"polarity", "group"} else "polarity"
         return Card.from_dict({"id": metric, "origin": origin, **changes})
     if not changes:
@@ -131,6 +134,11 @@ def _combine(
         # New bounds mean a new unit, in which the old baseline and noise floor say nothing.
         kept |= {"baseline": None, "noise_floor": None, "percent": False}
     return Card.from_dict(kept | changes)
+
+
+@lru_cache(maxsize=4096)
+def _direction_only(metric: str, polarity: str) -> Card:
+    return Card(metric, polarity, origin="polarity")
 
 
 def _layers(source: CardSource, metrics: Sequence[str], ordered: bool) -> Iterator[tuple[str, Card | dict[str, Any]]]:

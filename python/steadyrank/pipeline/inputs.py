@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import lru_cache
 
 import numpy as np
 
@@ -68,7 +69,8 @@ class Scales:
     pooling: tuple[str, ...]
 
     @classmethod
-    def of(cls, cards: Sequence[Card]) -> "Scales":
+    @lru_cache(maxsize=64)
+    def of(cls, cards: tuple[Card, ...]) -> "Scales":
         rows = [(c.polarity == HIGHER, *c.bounds, c.baseline, c.target, c.ratio_scale, c.cost) for c in cards]
         higher, lower, upper, baseline, target, ratio, cost = np.array(rows, dtype=float).T[..., None]
         floor = np.where(np.isnan(baseline), np.where(higher, lower, upper), baseline)
@@ -91,6 +93,11 @@ class Scales:
         """(..., metrics, datasets, methods) values, those with a target as their distance from it."""
         aimed = ~np.isnan(self.target[..., None])
         return np.where(aimed, np.abs(x - self.target[..., None]), x) if aimed.any() else x
+
+    def magnitudes(self, x: Floats) -> Floats:
+        """The size of what went into each of (..., metrics, methods), which sets its tolerance for ties."""
+        size = np.abs(x)
+        return size if np.isnan(self.target).all() else size + np.abs(np.nan_to_num(self.target))
 
     def unitless(self, rescaled: Mask) -> "Scales":
         """The scales once the `rescaled` metrics are on [0, 1], higher being better."""

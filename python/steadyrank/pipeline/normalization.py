@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from steadyrank.arrays import Floats, Mask, divide, highest, lowest, mean, sd
+from steadyrank.arrays import Floats, Mask, divide, filled, highest, lowest, mean, sd
 from steadyrank.pipeline.additive import additive_fit, disconnected
 from steadyrank.pipeline.failures import without_zeros
 from steadyrank.pipeline.inputs import Plan, Refusal, Refusals, Scales, alike, refuse
@@ -129,16 +129,24 @@ def normalize(pooled: Pooled, plan: Plan) -> Normalized:
         if plan.missing == "adjust" and holes.any():
             _fit_holes(z, holes, plan, refusals)
         z[~offered] = 0.5
-        z[np.broadcast_to(absent, z.shape)] = np.nan
+        z.swapaxes(-1, -2)[absent[:, 0]] = np.nan
     return Normalized(z.swapaxes(-1, -2), holes.swapaxes(-1, -2), offered, pooled.share, pooled.last, refusals)
 
 
 def _fit_holes(z: Floats, holes: Mask, plan: Plan, refusals: Refusals) -> None:
-    members = np.flatnonzero(holes.any(axis=(1, 2)))
-    known, once = z[members], np.ones((1, z.shape[1]))
-    by_method, by_metric = additive_fit(known, once, plan.anchors)
-    fit = by_method + by_metric.swapaxes(-1, -2)
-    z[members] = np.where(holes[members], fit if plan.normalization == "none" else np.clip(fit, 0, 1), known)
+    """The methods are the fit's blocks here, which leaves a system as small as the number of metrics."""
+    gappy = holes.any(axis=(1, 2))
+    members = slice(None) if gappy.all() else np.flatnonzero(gappy)
+    known = z[members]
+    field = known[..., : plan.anchors].swapaxes(-1, -2)
+    once = np.ones((1, field.shape[1]))
     apart = np.zeros((len(z), 1), dtype=bool)
-    apart[members] = disconnected((known == known)[..., : plan.anchors], once > 0)
+    apart[members] = disconnected(field == field, once > 0)
+    by_metric, by_method = additive_fit(field, once)
+    by_metric = by_metric.swapaxes(-1, -2)
+    if plan.anchors is not None:
+        by_method = mean(known - by_metric, axis=-2)
+    fit = by_method + by_metric
+    # Absent methods and metrics are filled here too, and emptied again by the caller.
+    z[members] = filled(known) + np.isnan(known) * filled(fit if plan.normalization == "none" else fit.clip(0, 1))
     refuse(refusals, Refusal.NO_SHARED_METRIC, apart, z.shape[:2])

@@ -99,7 +99,7 @@ def _on_scale(rule: str, x: Floats, failed: Mask | None, cube: Cube, at: Index, 
             x = np.where(failed, np.maximum(bad, 0) if rule == "geometric" else bad, x)
         return np.log(without_zeros(np.abs(x), anchors)) if rule == "geometric" else x
     good = scales.sign[..., None] * x
-    good = snap(good, np.abs(x) + np.abs(filled(scales.target))[..., None])
+    good = snap(good, scales.magnitudes(x.swapaxes(-2, -3)).swapaxes(-2, -3))
     if rule == "controls":
         ends = np.full(2, np.nan) if cube.controls is None else np.sort(scales.sign[..., None] * cube.controls[at])
         unit = np.clip(between(good, ends[..., :1], ends[..., 1:]), 0, 1)
@@ -130,7 +130,7 @@ def _unpooled(prepared: Prepared) -> Pooled:
             holes &= cube.active.repeat(cube.values.shape[2], axis=0)[:, None]
         refuse(refusals, Refusal.HOLES, holes.any(axis=-1) & offered, shape)
     last = np.isnan(cube.values).all(axis=1).reshape(-1, methods) & (plan.missing != "zero")
-    x = snap(x, np.abs(x) + np.abs(filled(cube.scales.target)))
+    x = snap(x, cube.scales.magnitudes(x))
     return Pooled(x.swapaxes(-1, -2), prepared.scales, offered.astype(float), last, refusals)
 
 
@@ -203,14 +203,17 @@ def _pool_one(prepared: Prepared, k: int, weights: Floats, fit: bool) -> Floats:
         x[np.broadcast_to(behind == 0, x.shape)] = np.nan
     if rule == "geometric":
         x = np.exp(x)
-    magnitude = np.abs(x) + abs(filled(scales.target)[k, 0])
     if rule in WITHIN_DATASET:
-        return snap(x)
-    if rule == "mean" and known.min() < 0 < known.max():
-        magnitude = np.fmax(magnitude, divide(weights @ np.abs(known), behind))
+        return snap(np.where(np.abs(x) <= TOLERANCE, 0.0, x) if fit else x)
+    magnitude, lower, upper, target = np.abs(x), scales.lower[k, 0], scales.upper[k, 0], scales.target[k, 0]
+    if target == target:
+        magnitude, lower = magnitude + abs(target), 0.0
+    if rule != "geometric" and (fit or known.min() < 0 < known.max()):
+        # Terms may cancel here, so their size sets the tolerance, and what is left of a zero is zero.
+        terms = np.abs(effects[0]) if effects else 0.0
+        magnitude = np.fmax(magnitude, terms + (divide(weights @ np.abs(known), behind) if rule == "mean" else 0.0))
         x[np.abs(x) <= TOLERANCE * magnitude] = 0
-    lower = 0.0 if scales.target[k, 0] == scales.target[k, 0] else scales.lower[k, 0]
-    return snap(np.clip(x, np.nan_to_num(lower, nan=-np.inf), np.nan_to_num(scales.upper[k, 0], nan=np.inf)), magnitude)
+    return snap(x.clip(lower if lower == lower else -np.inf, upper if upper == upper else np.inf), magnitude)
 
 
 def _medians(y: Floats, weights: Floats, effects: tuple[Floats, Floats] | None) -> Floats:
