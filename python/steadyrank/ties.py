@@ -13,34 +13,76 @@ TOLERANCE = 1e-12
 Magnitude = Floats | float
 
 
-def _runs(x: Floats, magnitude: Magnitude) -> tuple[Ints, Floats, Mask]:
-    """Flat positions that sort each row, the sorted values, and where a run of tied values starts."""
-    n = x.shape[-1]
-    rows = np.ascontiguousarray(x).reshape(-1, n)
+def _runs(rows: Floats, magnitude: Magnitude) -> tuple[Ints, Mask]:
+    """The positions that sort each of the (rows, n), and where a run of tied values starts."""
     # argsort leaves its vectorised path when it meets a NaN.
     order = np.fmin(rows, np.inf).argsort(axis=-1) if np.isnan(rows).any() else rows.argsort(axis=-1)
-    order += np.arange(0, rows.size, n)[:, None]
-    order = order.ravel()
-    ordered = rows.ravel().take(order)
+    at = _flat(order)
     reach: Magnitude = TOLERANCE * magnitude
     if isinstance(reach, np.ndarray):
-        reach = np.broadcast_to(reach, x.shape).ravel().take(order)
+        reach = reach.ravel().take(at)
         reach = np.maximum(reach[1:], reach[:-1])
-    starts = np.empty(rows.size, dtype=bool)
-    np.logical_not(ordered[1:] - ordered[:-1] <= reach, out=starts[1:])
-    starts[::n] = True
-    return order, ordered, starts
+    ordered = rows.ravel().take(at)
+    return order, _starts(ordered[1:] - ordered[:-1] <= reach, rows.shape)
 
 
-def ordering(x: Floats) -> tuple[Ints, Mask]:
-    """For scores (rows, n), the position of each from the lowest up, and where a run of tied ones starts."""
-    order, _, starts = _runs(x, 1.0)
-    return order.reshape(x.shape) - np.arange(0, x.size, x.shape[1])[:, None], starts.reshape(x.shape)
+def _flat(order: Ints) -> Ints:
+    return (order + np.arange(0, order.size, order.shape[1])[:, None]).ravel()
+
+
+def _starts(joined: Mask, shape: tuple[int, ...]) -> Mask:
+    starts = np.empty(shape, dtype=bool)
+    np.logical_not(joined, out=starts.ravel()[1:])
+    starts[:, 0] = True
+    return starts
+
+
+def ordering(x: Floats, magnitude: Magnitude = 1.0) -> tuple[Ints, Mask]:
+    """For each row of `x` as (rows, n), its positions from the lowest value up, and where a run of ties starts.
+
+    Sorting integers that hold a rounded value and its position is several times quicker than argsort. Only the rows in
+    which two rounded values touch are looked at again.
+    """
+    n = x.shape[-1]
+    rows = np.ascontiguousarray(x, dtype=float).reshape(-1, n)
+    if isinstance(magnitude, np.ndarray):
+        return _runs(rows, np.broadcast_to(magnitude, x.shape).reshape(-1, n))
+    reach, bits = TOLERANCE * magnitude, (n - 1).bit_length()
+    keys = _sorted_keys(rows, reach, bits) if rows.size > 2000 else None
+    if keys is None:
+        return _runs(rows, magnitude)
+    steps = keys.ravel()[1:] - keys.ravel()[:-1]
+    order, starts = keys & (2**bits - 1), _starts(steps < 2 << bits, rows.shape)
+    if not starts.all():
+        after = np.flatnonzero(~starts)
+        row, values, positions = after - after % n, rows.ravel(), order.ravel()
+        gaps = values[row + positions[after]] - values[row + positions[after - 1]]
+        starts.ravel()[after] = ~(gaps <= reach)
+        # Values that differ by far less than the tolerance are tied in either order.
+        wrong = np.unique(row[gaps < -reach / 1000] // n)
+        if len(wrong):
+            order[wrong], starts[wrong] = _runs(rows[wrong], magnitude)
+    return order, starts
+
+
+def _sorted_keys(rows: Floats, reach: float, bits: int) -> Ints | None:
+    """Each value rounded to a step of more than `reach`, with its position in the last `bits` bits. NaN comes last."""
+    low, high = float(np.fmin.reduce(rows, axis=None)), float(np.fmax.reduce(rows, axis=None))
+    if not 1e-280 < high - low < 1e300:
+        return None
+    kind, top = (np.int32, 2.0**31) if bits <= 8 else (np.int64, 2.0**56)
+    scaled = rows - low
+    scaled *= min(top / 2 / (high - low), 2**bits / (2 * reach) if reach else np.inf)
+    keys = (np.fmin(scaled, 0.75 * top) if np.isnan(scaled.max()) else scaled).astype(kind)
+    keys &= -(2**bits)
+    keys |= np.arange(rows.shape[1], dtype=kind)
+    keys.sort(axis=-1)
+    return keys
 
 
 def _unsorted(x: Floats, order: Ints, in_order: Floats) -> Floats:
     out = np.empty(x.size)
-    out[order] = in_order
+    out[_flat(order)] = in_order
     out = out.reshape(x.shape)
     out[np.isnan(x)] = np.nan
     return out
@@ -57,9 +99,9 @@ def snap(x: Floats, magnitude: Magnitude = 1.0) -> Floats:
     if not near.any():
         return x
     rows = x[near]
-    order, ordered, starts = _runs(rows, np.broadcast_to(magnitude, x.shape)[near])
+    order, starts = _runs(rows, np.broadcast_to(magnitude, x.shape)[near])
     x = x.copy(order="K")
-    x[near] = _unsorted(rows, order, ordered[starts][starts.cumsum() - 1])
+    x[near] = _unsorted(rows, order, ordered[near][starts][starts.cumsum() - 1])
     return x
 
 
@@ -68,12 +110,16 @@ def _ranks(x: Floats, magnitude: Magnitude, through: float) -> Floats:
     if x.size == 0:
         return np.empty(x.shape)
     n = x.shape[-1]
-    order, _, starts = _runs(x, magnitude)
-    places = np.tile(np.arange(1.0, n + 1), x.size // n)
+    order, starts = ordering(x, magnitude)
+    places = np.empty(order.shape)
+    places[:] = np.arange(1.0, n + 1)
+    places = places.ravel()
     if not starts.all():
-        first = np.flatnonzero(starts)
-        lengths = np.diff(first, append=x.size)
-        places = np.repeat(places[first] + through * (lengths - 1), lengths)
+        joined = np.flatnonzero(~starts)
+        heads = np.flatnonzero(starts.ravel()[joined - 1])
+        first, followers = joined[heads] - 1, np.diff(heads, append=len(joined))
+        places[first] += through * followers
+        places[joined] = np.repeat(places[first], followers)
     return _unsorted(x, order, places)
 
 
@@ -89,8 +135,8 @@ def average_ranks(x: Floats, magnitude: Magnitude = 1.0) -> Floats:
 
 def dense_levels(x: Floats) -> Floats:
     """0 for the lowest value, and one more for each distinct value above it."""
-    order, _, starts = _runs(x, 1.0)
-    levels = starts.reshape(-1, x.shape[-1]).cumsum(axis=-1) - 1.0
+    order, starts = ordering(x)
+    levels = np.tile(np.arange(float(x.shape[-1])), len(order)) if starts.all() else starts.cumsum(axis=-1) - 1.0
     return _unsorted(x, order, levels.ravel())
 
 
@@ -112,5 +158,8 @@ def unit_range(x: Floats, anchors: int | None = None, if_constant: float = 0.5) 
 def between(x: Floats, low: Floats, high: Floats, if_constant: float = 0.5) -> Floats:
     """0 at `low` and 1 at `high`. Where the two meet, a value off that point is half a unit to its side."""
     offset, flat = x - low, high == low
-    scaled = offset / np.where(flat, 1, high - low)
-    return np.where(flat, if_constant + np.sign(offset) / 2, scaled) if flat.any() else scaled
+    if flat.any():
+        return np.where(flat, if_constant + np.sign(offset) / 2, offset / np.where(flat, 1, high - low))
+    span = high - low
+    in_place = offset.dtype == span.dtype == float and offset.shape == np.broadcast_shapes(offset.shape, span.shape)
+    return np.divide(offset, span, out=offset if in_place else None)

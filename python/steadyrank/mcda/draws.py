@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from steadyrank import pipeline, refusals
-from steadyrank.arrays import Floats, Ints, Mask, chunks, divide, filled, lowest
+from steadyrank.arrays import CACHED, Floats, Ints, Mask, chunks, divide, filled, lowest
 from steadyrank.errors import SteadyrankError
 from steadyrank.options import number, whole
 from steadyrank.pipeline import Cube, Pooled
@@ -48,9 +48,11 @@ def resample(study: Study, draws: int = 1000, level: float = 0.95, seed: int = 0
     scores, ranks = np.empty((2, draws, len(study.methods)))
     rng, why = np.random.default_rng(seed), None
     for part in tracked(chunks(draws, design.size), "Resampling"):
-        drawn = pipeline.finish(design.pooled(rng, part.stop - part.start), study.plan)
-        scores[part], ranks[part] = drawn.scores, drawn.ranks
-        why = why or refusals.reason(study, drawn, int(drawn.refused.argmax()))
+        pooled = design.pooled(rng, part.stop - part.start)
+        for some in chunks(len(pooled.values), pooled.values[0].size, 4 * CACHED):
+            drawn = pipeline.finish(pooled[some], study.plan)
+            scores[part][some], ranks[part][some] = drawn.scores, drawn.ranks
+            why = why or refusals.reason(study, drawn, int(drawn.refused.argmax()))
     ranked = (ranks == 1).any(axis=1)
     if ranked.sum() < draws / 4:
         raise NothingToResampleError(f"Most draws of the {design.name} cannot be ranked: {why}.")

@@ -11,11 +11,10 @@ from steadyrank.arrays import Floats, Ints, Mask, highest
 from steadyrank.cards import Polarity
 from steadyrank.errors import SteadyrankError
 from steadyrank.mcda.concordance import MOST_PAIRED
-from steadyrank.mcda.draws import FEWEST_REPLICATES, FEWEST_UNITS, Resampled, resample
+from steadyrank.mcda.draws import FEWEST_REPLICATES, FEWEST_UNITS, DatasetDraws, Resampled, resample
 from steadyrank.mcda.many_rankings import by_rank, first_shares, percent
 from steadyrank.settings import Scores, Settings
-from steadyrank.stats.intervals import mean_of_pairs
-from steadyrank.stats.kendall import tau_matrix
+from steadyrank.stats.tau_interval import mean_tau_interval
 from steadyrank.study import Study
 from steadyrank.tables import Report, labels
 from steadyrank.words import counted, listed
@@ -107,8 +106,9 @@ class _Bootstrap:
             return np.nan, np.nan, np.nan
         if len(kept) > MOST_PAIRED:
             kept = np.random.default_rng(options["seed"]).choice(kept, MOST_PAIRED, replace=False)
-        tau = tau_matrix(self.study.per_dataset.ranks[kept])[0]
-        return mean_of_pairs(tau, self.study.clusters[kept], options["level"], FEWEST_UNITS)
+        design = DatasetDraws(self.study)
+        ranks, units = self.study.per_dataset.ranks[kept], design.units[kept]
+        return mean_tau_interval(ranks, units, design.strata[units], options["level"], FEWEST_UNITS)
 
     def _named(self, chosen: Mask) -> list[str]:
         return [self.study.methods[at] for at in self.order[chosen[self.order]]]

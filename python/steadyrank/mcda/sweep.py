@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from steadyrank.arrays import CACHED, Floats, Ints, chunks
 from steadyrank.errors import SteadyrankError, spell
 from steadyrank.mcda.agreement import UNIFORM_NORMALIZATIONS
 from steadyrank.pipeline import AGGREGATIONS, WEIGHTINGS, Normalized, Outcome, Plan, Pooled
+from steadyrank.pipeline.aggregation import COMET_LIMIT
 from steadyrank.progress import tracked
 from steadyrank.study import Study
 from steadyrank.ties import TOLERANCE
@@ -59,11 +61,11 @@ def sweep(study: Study, without: Sequence[str], datasets: Ints | None = None) ->
     ranks = np.zeros(shape, dtype=np.min_scalar_type(methods))
     scores = np.zeros(shape) if datasets is None else None
     refused: dict[tuple[int, int, int], str] = {}
-    steps = [(n, part) for n in range(shape[0]) for part in chunks(members, methods * metrics, CACHED)]
+    steps = [(n, part) for n in range(shape[0]) for part in chunks(members, methods * metrics, 2 * CACHED)]
     for n, part in tracked(steps, "Trying every choice"):
         chosen = [replace(plan, normalization=levels[0][n]) for plan in plans]
         for w, a, outcome in _outcomes(_members(normalized[levels[0][n]], part), chosen, levels[2]):
-            if outcome.refusals:
+            if outcome.refusals and isinstance(w, int):
                 refused[n, w, a] = str(refusals.reason(study, outcome, int(outcome.refused.argmax())))
             ranks[n, w, a, part] = np.fmax(outcome.ranks, 0)
             if scores is not None:
@@ -105,13 +107,19 @@ def _members(whole: Normalized, at: slice) -> Normalized:
     return Normalized(whole.z[at], whole.holes[at], whole.offered[at], whole.share[at], whole.last[at], {})
 
 
-def _outcomes(normalized: Normalized, plans: list[Plan], rules: list[str]) -> Iterator[tuple[int, int, Outcome]]:
-    # Weights that are handed over pass for stated ones, and objective ones must still be refused beside open holes.
+def _outcomes(
+    normalized: Normalized, plans: list[Plan], rules: list[str]
+) -> Iterator[tuple[int | slice, int, Outcome]]:
+    """Each weighting by itself where one might be refused; otherwise all at once, which shares a rule's work on z."""
     open_holes = plans[0].missing != "adjust" and normalized.holes.any()
-    for w, plan in enumerate(plans):
-        weights = None if open_holes else pipeline.weigh(normalized, plan)[0]
-        for a, rule in enumerate(rules):
-            yield w, a, pipeline.score(normalized, replace(plan, aggregation=rule), weights)
+    if open_holes or plans[0].normalization == "none" or normalized.z.shape[-1] > COMET_LIMIT:
+        for (w, plan), (a, rule) in product(enumerate(plans), enumerate(rules)):
+            yield w, a, pipeline.score(normalized, replace(plan, aggregation=rule))
+        return
+    weights, uninformative = (np.stack(x) for x in zip(*(pipeline.weigh(normalized, p) for p in plans), strict=True))
+    for a, rule in enumerate(rules):
+        scores = pipeline.aggregate(rule, normalized.z, weights, plans[0].anchors)
+        yield slice(None), a, Outcome(normalized, weights, uninformative, scores, {})
 
 
 def _runnable(

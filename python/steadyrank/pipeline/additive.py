@@ -23,7 +23,8 @@ def additive_fit(y: Floats, weights: Floats, anchors: int | None = None) -> tupl
 
     residual = weights @ filled(field - centre[..., None])
     size = np.fmax.reduce(np.abs(field), axis=(-1, -2), initial=0.0)[..., None]
-    enough = (_RESIDUAL * size) ** 2 * degree.sum(axis=-1) / degree.shape[-1]
+    total = degree.sum(axis=-1)
+    enough = (_RESIDUAL * size) ** 2 * total / degree.shape[-1]
     a = np.zeros_like(residual)
     step = residual * inverse
     error = np.vecdot(residual, step)
@@ -31,15 +32,20 @@ def additive_fit(y: Floats, weights: Floats, anchors: int | None = None) -> tupl
         going = error > enough
         if not going.any():
             break
-        pushed = degree * step - (spread * (step @ seen_t)) @ seen
+        through = step @ seen_t
+        through *= spread
+        pushed = degree * step
+        pushed -= through @ seen
         length = divide(error * going, np.vecdot(step, pushed), if_zero=0.0)[..., None]
         a += length * step
-        residual -= length * pushed
+        pushed *= length
+        residual -= pushed
         # Rounding leaves a part along the constant vector, which no step can remove.
-        residual -= degree * divide(residual.sum(axis=-1), degree.sum(axis=-1), if_zero=0.0)[..., None]
+        residual -= degree * divide(residual.sum(axis=-1), total, if_zero=0.0)[..., None]
         direction = residual * inverse
         previous, error = error, np.vecdot(residual, direction)
-        step = direction + divide(error * going, previous, if_zero=0.0)[..., None] * step
+        step *= divide(error * going, previous, if_zero=0.0)[..., None]
+        step += direction
 
     b = centre[..., None, :] - (a @ seen_t) * per_block[..., None, :]
     if anchors is None:
@@ -56,7 +62,11 @@ def disconnected(seen: Mask, used: Mask) -> Mask:
     (..., blocks, methods) and (..., draws, blocks) -> (..., draws).
     """
     links, taken = seen.astype(np.float32), used.astype(np.float32)
-    members = (taken @ links) > 0
+    blocks = taken @ links
+    members = blocks > 0
+    # Two methods that each have more than half of the blocks share one.
+    if np.array_equal(blocks > taken.sum(axis=-1, keepdims=True) / 2, members):
+        return np.zeros(members.shape[:-1], dtype=bool)
     reached = members & (np.arange(seen.shape[-1]) == members.argmax(axis=-1)[..., None])
     while True:
         wider = (np.sign(reached.astype(np.float32) @ links.swapaxes(-1, -2)) * taken) @ links > 0

@@ -1,14 +1,15 @@
 """From normalized values and weights to one score, higher being better.
 
 Each rule maps z (members, methods, metrics) and w (members, metrics) to (members, methods). A single z serves any
-number of weight vectors. A method whose row is NaN has no score.
+number of weight vectors, and w may have a further axis in front, whose weightings then share the work on z. A method
+whose row is NaN has no score.
 """
 
 from collections.abc import Callable
 
 import numpy as np
 
-from steadyrank.arrays import Floats, Mask, chunks, divide, highest, lowest
+from steadyrank.arrays import CACHED, Floats, Mask, chunks, divide, highest, lowest
 from steadyrank.ties import TOLERANCE, dense_levels, snap, unit_range, unit_ranks
 
 Anchors = int | None
@@ -18,7 +19,11 @@ COMET_LIMIT = 22
 
 def saw(z: Floats, w: Floats, anchors: Anchors = None) -> Floats:
     """The weighted sum."""
-    return w @ z[0].T if len(z) == 1 else (w[:, None, :] @ z.swapaxes(-1, -2))[:, 0]
+    if len(z) == 1:
+        return w @ z[0].T
+    if w.ndim == 3:
+        return (w.swapaxes(0, 1) @ z.swapaxes(-1, -2)).swapaxes(0, 1)
+    return (w[:, None, :] @ z.swapaxes(-1, -2))[:, 0]
 
 
 def topsis(z: Floats, w: Floats, anchors: Anchors = None) -> Floats:
@@ -34,9 +39,9 @@ def vikor(z: Floats, w: Floats, anchors: Anchors = None) -> Floats:
     """Minus Q, the even blend of total and largest regret (Opricovic and Tzeng 2004)."""
     best, worst = highest(z[:, :anchors], -2), lowest(z[:, :anchors], -2)
     gaps = (best - z) / np.where(best - worst > TOLERANCE, best - worst, np.inf)
-    largest = gaps[..., 0] * w[:, :1]
+    largest = gaps[..., 0] * w[..., :1]
     for k in range(1, w.shape[-1]):
-        np.maximum(largest, gaps[..., k] * w[:, k, None], out=largest)
+        np.maximum(largest, gaps[..., k] * w[..., k, None], out=largest)
     total, largest = (unit_range(snap(regret), anchors, if_constant=0.0) for regret in (saw(gaps, w), largest))
     return 0.0 - (total + largest) / 2
 
@@ -53,13 +58,15 @@ def evenly_weighted(w: Floats) -> Mask:
 
 def comet(z: Floats, w: Floats, anchors: Anchors = None) -> Floats:
     """The corners of the unit cube, ordered by weighted sum and interpolated multilinearly (Salabun 2015)."""
+    if w.ndim == 3:
+        return np.stack([comet(z, one) for one in w])
     scores = saw(z, w)
     w = np.broadcast_to(w, (len(scores), w.shape[-1]))
     members = np.flatnonzero(~evenly_weighted(w) & ((w > 0).sum(axis=-1) <= COMET_LIMIT))
     if not members.size:
         return scores
     k = (w[members] > 0).sum(axis=-1).max()
-    for part in chunks(len(members), max(2**k, z.shape[1] * 2 ** (k - k // 2))):
+    for part in chunks(len(members), max(2**k, z.shape[1] * 2 ** (k - k // 2)), 2 * CACHED):
         at = members[part]
         points, weights = z if len(z) == 1 else z[at], w[at]
         if k < w.shape[-1]:
@@ -71,23 +78,29 @@ def comet(z: Floats, w: Floats, anchors: Anchors = None) -> Floats:
 
 def _interpolate(z: Floats, w: Floats) -> Floats:
     half = w.shape[-1] // 2
-    sums = np.zeros((len(w), 1))
-    for weight in w.T:
-        sums = np.concatenate([sums, sums + weight[:, None]], axis=-1)
-    levels = dense_levels(sums)
-    grid = (levels / levels[:, -1:]).reshape(len(w), -1, 2**half)
+    low, high = (part @ _corners(part.shape[1]) for part in (w[:, :half], w[:, half:]))
+    levels = dense_levels((high[:, :, None] + low[:, None, :]).reshape(len(w), -1))
+    grid = levels.reshape(len(w), -1, 2**half)
     parts = (z[:, at].swapaxes(-1, -2) for at in chunks(z.shape[1], grid.shape[1], budget=1 << 22))
-    scores = [(_corner_shares(part[:, half:]) * (grid @ _corner_shares(part[:, :half]))).sum(axis=1) for part in parts]
-    return np.concatenate(scores, axis=-1)
+    scores = [
+        np.einsum("bcm,bcm->bm", _corner_shares(part[:, half:]), grid @ _corner_shares(part[:, :half]))
+        for part in parts
+    ]
+    return np.concatenate(scores, axis=-1) / levels[:, -1:]
+
+
+def _corners(k: int) -> Floats:
+    """(k, 2^k) of 0 and 1, the first axis varying fastest."""
+    return (np.arange(2**k) >> np.arange(k)[:, None] & 1).astype(float)
 
 
 def _corner_shares(z: Floats) -> Floats:
     """(members, metrics, methods) -> (members, 2^metrics, methods), the first metric varying fastest."""
-    shares = np.ones((len(z), 1, z.shape[-1]))
-    for k in range(z.shape[1]):
-        high = shares * z[:, k, None]
-        shares = np.concatenate([shares - high, high], axis=1)
-    return shares
+    shares = np.empty((2 ** z.shape[1], len(z), z.shape[-1]))
+    shares[0] = 1
+    for k, high in enumerate(np.ascontiguousarray(z.swapaxes(0, 1))):
+        shares[: 2**k] -= np.multiply(shares[: 2**k], high, out=shares[2**k : 2 ** (k + 1)])
+    return shares.swapaxes(0, 1)
 
 
 AGGREGATIONS: dict[str, Callable[[Floats, Floats, Anchors], Floats]] = {

@@ -11,7 +11,7 @@ from steadyrank.ties import TOLERANCE
 
 _FEW_METHODS = 40
 """Up to this many methods a recipe can leave a difference so few values that its spread understates its uncertainty."""
-_PULL = 9.0
+_PULL = 6.0
 """How many times the squared pull of the draws is added to their variance; see `Estimates._unshrinking`."""
 
 
@@ -179,27 +179,3 @@ def _within(low: Floats, high: Floats, value: Floats, least: float, most: float)
         np.where(value > most + TOLERANCE, np.inf, most),
     )
     return np.minimum(np.maximum(low, least_), value), np.maximum(np.minimum(high, most_), value)
-
-
-def mean_of_pairs(matrix: Floats, clusters: Ints, level: float, fewest: int) -> tuple[float, float, float]:
-    """The mean off the diagonal of a symmetric matrix on [-1, 1], and its interval if there are `fewest` clusters.
-
-    The interval is the jackknife's for the pairs between clusters, so no row meets a copy of itself, and it is
-    stretched to the mean of all pairs.
-    """
-    defined = (matrix == matrix) & ~np.eye(len(matrix), dtype=bool)
-    overall = float(divide(matrix.sum(where=defined), defined.sum()))
-    defined &= clusters[:, None] != clusters
-    sums, counts = (np.bincount(clusters, x) for x in (matrix.sum(axis=1, where=defined), defined.sum(axis=1)))
-    sums, counts = sums[counts > 0], counts[counts > 0]
-    n = len(counts)
-    if n < fewest or 2 * counts.max() == counts.sum():
-        return overall, np.nan, np.nan
-    across = sums.sum() / counts.sum()
-    without = (sums.sum() - 2 * sums) / (counts.sum() - 2 * counts)
-    influence = (without.mean() - without) * (n - 1) / n
-    error = np.sqrt(influence @ influence)
-    reach = Allowance.of_weights(counts[:, None], np.zeros(n, dtype=int)).reach(level)
-    below, above = lopsided(reach, divide((influence**3).sum(), error**3, if_zero=0.0))
-    low, high = min(across, overall) - below[0] * error, max(across, overall) + above[0] * error
-    return overall, max(low, -1.0), min(high, 1.0)
