@@ -1,6 +1,6 @@
 """How often the rank tests and the tree find what is not there, and how often the tree finds what is.
 
-Run with the number of benchmarks for each row: ``python benchmarks/calibration/rank_tests.py 1000``.
+Run with the number of benchmarks for each row: ``python benchmarks/calibration/rank_tests.py 2000``.
 """
 
 import sys
@@ -74,11 +74,14 @@ def false_alarms(design, runs):
     rng, found = np.random.default_rng(1), []
     for seed in range(runs):
         bench = simulate(rng, **design)
-        incomplete = sr.mcda.skillings_mack(bench, draws=499, seed=seed, alpha=ALPHA)
-        row = {"Skillings-Mack p": incomplete.p_value <= ALPHA, "permutation p": incomplete.permutation_p <= ALPHA}
+        incomplete = sr.mcda.skillings_mack(bench, seed=seed, alpha=ALPHA)
+        row = {"Skillings-Mack p": incomplete.p_value <= ALPHA, "its verdict": incomplete.verdict == "differ"}
         if not design.get("holes"):
-            nemenyi, wilcoxon = (sr.mcda.critical_difference(bench, posthoc=name) for name in ("nemenyi", "wilcoxon"))
+            nemenyi, wilcoxon = (
+                sr.mcda.critical_difference(bench, posthoc=name, seed=seed) for name in ("nemenyi", "wilcoxon")
+            )
             row["Friedman p"] = nemenyi.p_value <= ALPHA
+            row["Friedman verdict"] = nemenyi.verdict == "differ"
             row["any pair, Nemenyi"] = nemenyi.pairs["significant"].any()
             row["any pair, Wilcoxon"] = wilcoxon.pairs["significant"].any()
         found.append(row)

@@ -45,7 +45,8 @@ def critical_difference(
     each_metric : bool
         Test every metric as well. The tables then hold them all, and the scalars are those of `metric`.
     draws : int, optional
-        The shuffles behind `permutation_p`. By default 1,999, fewer on a large benchmark, and none on a very large one.
+        The shuffles behind `permutation_p`. By default up to 1,999, and only if `p_value` is within a factor of 10 of
+        `alpha`.
     seed : int
         The seed of the shuffles.
 

@@ -78,14 +78,13 @@ class Omnibus:
         if (p <= self.alpha) != (plain <= self.alpha):
             evidence += f"; {how}, {p_value(p)}"
         methods = counted(len(blocks.methods), "method")
+        within = f" within their {groups} groups" if (groups := len(blocks.methods) - df) > 1 else ""
+        claim = f"{methods} differ{within} on {blocks.subject}"
         if self.verdict == TOO_SMALL:
-            return (
-                f"With {blocks.extent()} the design is too small to tell whether the {methods} differ on "
-                f"{blocks.subject} at alpha {self.alpha:g}."
-            )
+            return f"With {blocks.extent()} the design is too small to tell whether the {claim}."
         if self.verdict == DIFFER:
-            return f"The {methods} differ on {blocks.subject} over {blocks.extent()} ({evidence})."
-        return f"The {blocks.extent()} do not show that the {methods} differ on {blocks.subject} ({evidence})."
+            return f"The {claim} over {blocks.extent()} ({evidence})."
+        return f"The {blocks.extent()} do not show that the {claim} ({evidence})."
 
 
 def shared_notes(tests: Sequence[Omnibus]) -> Iterator[str]:

@@ -19,6 +19,9 @@ from steadyrank.tables import labels
 from steadyrank.ties import TOLERANCE, competition_ranks
 from steadyrank.words import counted, listed
 
+_CLOSE = 10
+"""Shuffles are made only if the chi-square p is within this factor of alpha, where its error could decide."""
+
 
 def _complete(blocks: Blocks) -> Blocks:
     holes = np.isnan(blocks.merit)
@@ -45,6 +48,8 @@ class Nemenyi(Omnibus):
         self.mean_ranks = means[self.order]
         self.names = labels(self.blocks.names, self.order)
         self.standard_error = math.sqrt(self.k * (self.k + 1) / (12 * self.n))
+        if draws is None and not alpha / _CLOSE <= self.chi_square["p_value"] <= alpha * _CLOSE:
+            self.draws, self.sized = 0, False
 
     @cached_property
     def chi_square(self) -> dict[str, Any]:

@@ -82,11 +82,11 @@ def bradley_terry_tree(
     first, leaves = trees[0], [node for node in trees[0].nodes if not node.split]
     contents = {
         "finding": _finding(first),
-        "concern": _first_changes(first),
+        "concern": bool(_upsets(first)),
         "metric": first.blocks.label,
         "features": names,
         "n_leaves": len(leaves),
-        "first_changes": _first_changes(first),
+        "first_changes": bool(_upsets(first)),
         "alpha": alpha,
         "nodes": stacked((tree.blocks, _node(tree, node)) for tree in trees for node in tree.nodes),
         "splits": stacked((tree.blocks, _split(tree, node)) for tree in trees for node in tree.nodes),
@@ -152,10 +152,20 @@ def _first(tree: Tree, node: Node) -> list[str]:
     return [tree.blocks.study.methods[at] for at in tree.blocks.methods[_leading(tree, node) == 1]]
 
 
-def _first_changes(tree: Tree) -> bool:
-    """Whether a method that is first overall is behind another in some leaf."""
+def _upsets(tree: Tree) -> list[Node]:
+    """The nodes in which a method that is first overall is behind another."""
     leaders = _leading(tree, tree.nodes[0]) == 1
-    return any((_leading(tree, node)[leaders] > 1).any() for node in tree.nodes if not node.split)
+    return [node for node in tree.nodes if (_leading(tree, node)[leaders] > 1).any()]
+
+
+def _where(tree: Tree, node: Node) -> str:
+    """The rules from the root to a node, less those that a later one implies."""
+    rules: dict[tuple[str, bool], str] = {}
+    while node.parent and (split := tree.nodes[node.parent - 1].split):
+        is_upper_end = split.threshold is not None and node.rule == split.rules[0]
+        rules.setdefault((split.feature, is_upper_end), str(node.rule))
+        node = tree.nodes[node.parent - 1]
+    return ", and ".join(reversed(rules.values()))
 
 
 def _node(tree: Tree, node: Node) -> dict[str, Any]:
@@ -231,29 +241,29 @@ def _finding(tree: Tree) -> str:
         return f"With {blocks.extent()} the design is too small to tell whether any feature changes who wins."
     if not root.split:
         name = min(root.tests, key=root.tests.__getitem__)
-        which = f"{name} is not" if len(root.tests) == 1 else f"None of {listed(root.tests, 4)} is"
-        smallest = "" if len(root.tests) == 1 else "smallest corrected "
-        return (
-            f"{'The feature ' * (len(root.tests) == 1)}{which} shown to change how the methods compare on "
-            f"{blocks.subject}, over {blocks.extent()} ({smallest}{p_value(root.adjusted(name))})."
-        )
+        p = p_value(root.adjusted(name))
+        if len(root.tests) == 1:
+            which, evidence = f"The feature {name} is not", p
+        else:
+            which, evidence = f"None of the {len(root.tests)} features is", f"closest: {name}, corrected {p}"
+        where = f"on {blocks.subject} over {blocks.extent()}"
+        return f"{which} shown to change how the methods compare {where} ({evidence})."
     said = (
         f"How the methods compare on {blocks.subject} depends on {root.split.feature} ({p_value(root.split.p_value)})"
     )
-    if further := list(dict.fromkeys(node.split.feature for node in tree.nodes[1:] if node.split)):
-        said += f", with further splits on {listed(further)}"
-    if not all(_first(tree, node) for node in (root, *_children(tree, root))):
-        return f"{said}."
-    if not _first_changes(tree):
-        return f"{said}. No leaf puts another method ahead of {listed(_first(tree, root), 3)}."
-    sides = (
-        f"{listed(_first(tree, child), 3)} where {child.rule} ({counted(len(child.rows), 'dataset')})"
-        for child in _children(tree, root)
+    further = {node.split.feature for node in tree.nodes if node.split} - {root.split.feature}
+    said += f", and then on {listed(sorted(further))}." if further else "."
+    leaders, upsets = listed(_first(tree, root), 3), _upsets(tree)
+    if not upsets:
+        return f"{said} No branch puts another method ahead of {leaders}." if leaders else said
+    largest = max(upsets, key=lambda node: len(node.rows))
+    groups, overall, there = root.worths.groups, _leading(tree, root) == 1, _leading(tree, largest)
+    contested, names = np.isin(groups, groups[overall & (there > 1)]), np.array(blocks.names, object)
+    return (
+        f"{said} The highest worth{' of its group' * bool(groups.any())} goes to {listed(names[overall & contested], 3)} "
+        f"overall, but to {listed(names[(there == 1) & contested], 3)} on the {counted(len(largest.rows), 'dataset')} "
+        f"where {_where(tree, largest)}."
     )
-    if len({tuple(_first(tree, child)) for child in _children(tree, root)}) > 1:
-        return f"{said}. The highest worth goes to {', and to '.join(sides)}."
-    firsts = dict.fromkeys(name for node in tree.nodes if not node.split for name in _first(tree, node))
-    return f"{said}. The highest worth goes to {listed(firsts, 4)}, in different leaves."
 
 
 def _notes(trees: list[Tree]) -> Iterator[str]:

@@ -156,4 +156,4 @@ def _split(feature: Feature, values: Floats, left: Mask, p: float) -> Split:
 
 
 def _any_of(levels: list[str]) -> str:
-    return levels[0] if len(levels) == 1 else f"one of {listed(levels, 5)}"
+    return levels[0] if len(levels) == 1 else f"one of {listed(levels, 4)}"

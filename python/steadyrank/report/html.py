@@ -111,11 +111,16 @@ def _page(result: Report, figures: list[Rendered], title: str | None) -> dict[st
         "findings": findings,
         "ranking": ranking,
         "checks": [_section(report, figures, said=not audit) for report in reports.values()],
-        "skipped": [(definition(name)["title"], why) for name, why in result.skipped.rows()] if audit else [],
+        "skipped": _skipped(result) if audit else [],
         "methods": methods_text(result),
         "recipe": facts(result.study.recipe.to_dict()),
         "software": list(versions(result).items()),
     }
+
+
+def _skipped(audit: Report) -> list[tuple[str, str]]:
+    by_reason = audit.skipped.group_by("reason", maintain_order=True).agg("name").rows()
+    return [("; ".join(definition(name)["title"] for name in names), reason) for reason, names in by_reason]
 
 
 def _figures(name: str, figures: list[Rendered]) -> list[Figure]:
@@ -151,7 +156,7 @@ def _section(report: Report, figures: list[Rendered], said: bool) -> Section:
         _tables(report),
         [*(f"Left out: {listed(names)} ({reason})." for reason, names in left_out), *report.notes],
         facts(summary),
-        facts(report.options),
+        sorted(facts(report.options)),
     )
 
 

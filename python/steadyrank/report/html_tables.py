@@ -8,6 +8,7 @@ import polars as pl
 
 from steadyrank.report.export import as_csv, as_latex
 from steadyrank.report.outline import cell_text
+from steadyrank.tables import definition
 from steadyrank.words import listed
 
 MOST_ROWS, MOST_CSV_ROWS = 500, 10_000
@@ -40,17 +41,23 @@ def as_table(report: str, name: str, frame: pl.DataFrame, spans: list[tuple[floa
     """A table without its empty columns. The ranking is always whole."""
     whole = len(frame) <= MOST_ROWS or (report, name) == ("run", "ranking")
     filled = frame.select(column for column in frame if column.null_count() < len(frame))
+    own = {*definition(report)["tables"][name], "rank_low", "rank_high", "p_first"}
     shown = filled if whole else filled.head(MOST_ROWS)
     return Table(
         f"{report}.{name}",
         name,
         len(frame),
-        [Column(column.name, column.dtype.is_numeric(), _order(column)) for column in shown],
+        [Column(_title(column.name, own), column.dtype.is_numeric(), _order(column)) for column in shown],
         [list(map(cell_text, row, shown.columns)) for row in shown.iter_rows()],
         as_csv(frame) if whole or len(frame) <= MOST_CSV_ROWS else None,
         as_latex(filled) if whole else None,
         spans,
     )
+
+
+def _title(name: str, own: set[str]) -> str:
+    """A column that is named after a group or a stratum keeps the user's spelling."""
+    return name.replace("_", " ") if name in own else name
 
 
 def _order(column: pl.Series) -> str:
@@ -67,7 +74,7 @@ def facts(values: Mapping[str, Any]) -> list[tuple[str, str]]:
 
 def _text(value: Any, name: str) -> str:
     if isinstance(value, Mapping):
-        return "; ".join(f"{key}: {_text(item, '')}" for key, item in value.items())
+        return "; ".join(f"{key}: {_text(item, '')}" for key, item in sorted(value.items()))
     if isinstance(value, list) and any(isinstance(item, list) for item in value):
         return listed(f"({cell_text(item)})" for item in value)
     return listed(map(cell_text, value), 40) if isinstance(value, list) else cell_text(value, name)

@@ -1,16 +1,16 @@
 """What was done, as a paragraph for a paper with its references."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from steadyrank.auditing import Audit
 from steadyrank.benchmark import FAILED, MISSING
 from steadyrank.io.result_file import stored_result
 from steadyrank.io.result_parts import software
+from steadyrank.pipeline.normalization import rules_for
 from steadyrank.report import phrases
 from steadyrank.study import Study
 from steadyrank.tables import Report, definition
@@ -38,12 +38,14 @@ def methods_text(result: Report) -> Methods:
     """The methods paragraph of an audit, a run or a report. It tells only of what was run."""
     reports = result.reports if isinstance(result, Audit) else {result.name: result}
     study, run, cited = result.study, reports.get("run"), _Citations()
+    apart = run is None and bool(study.attempt.refusals)
     sentences = [
         _scope(study, versions(result).get("steadyrank", "")),
+        *["Wherever methods were scored, it was as follows."] * (result.name not in ("audit", "run")),
+        *["Groups of methods that never meet were ranked separately."] * (result.name == "audit" and apart),
         *_participants(study),
-        *_cells(study),
-        *_recipe(study, run.metrics if run else None, cited),
-        *["Groups of methods that never meet were ranked separately."] * (result.name == "audit" and run is None),
+        *_cells(study, apart),
+        *_recipe(study, dict(run.metrics.select("metric", "weight").rows()) if run else {}, cited),
         *_checks(study, [report for name, report in reports.items() if name != "run"], cited),
     ]
     return Methods(" ".join(sentences), sorted(cited.by_label.values()))
@@ -91,7 +93,8 @@ def _participants(study: Study) -> Iterator[str]:
         yield f"The scales were set without {listed(recipe.placed)}, which we then scored on them."
 
 
-def _cells(study: Study) -> Iterator[str]:
+def _cells(study: Study, apart: bool) -> Iterator[str]:
+    """The holes between groups of methods that are `apart` are never filled, so no count is given there."""
     if study.source.n is not None and study.source.n.max() > 1:
         yield "Replicates were averaged first."
     status = study.status if study.recipe.missing == "zero" else study.status[study.offered]
@@ -99,33 +102,34 @@ def _cells(study: Study) -> Iterator[str]:
     if failed:
         yield f"Failures ({failed:,} of {status.size:,} cells) took the bad end of their metric's scale."
     if missing and study.recipe.missing in phrases.MISSING:
-        yield f"Missing values ({missing:,} of {status.size:,} cells) were {phrases.MISSING[study.recipe.missing]}."
+        count = "within a group of comparable methods" if apart else f"({missing:,} of {status.size:,} cells)"
+        yield f"Missing values {count} were {phrases.MISSING[study.recipe.missing]}."
 
 
-def _by_rule(metrics: pl.DataFrame | None, choice: str, chosen: str, words: Mapping[str, str]) -> str:
+def _by_rule(metrics: Sequence[str], rules: Sequence[str], words: Mapping[str, str]) -> str:
     """The rule in words; where the metrics differ in it, each rule with its metrics."""
-    rules = [] if metrics is None else metrics.group_by(choice, maintain_order=True).agg("metric").rows()
-    if len(rules) < 2:
-        return words[rules[0][0] if rules else chosen]
-    return listed(f"{words[rule]} ({listed(names)})" for rule, names in rules)
+    under: dict[str, list[str]] = {}
+    for metric, rule in zip(metrics, rules, strict=True):
+        under.setdefault(words[rule], []).append(metric)
+    return listed(rule + f" ({listed(names, 20)})" * (len(under) > 1) for rule, names in under.items())
 
 
-def _recipe(study: Study, metrics: pl.DataFrame | None, cited: _Citations) -> Iterator[str]:
-    recipe = study.recipe
+def _recipe(study: Study, shares: Mapping[str, float], cited: _Citations) -> Iterator[str]:
+    recipe, prepared = study.recipe, study.prepared
     if len(study.datasets) > 1 or recipe.pooling == "controls" or recipe.normalization == "none":
         counts = [words for name, words in phrases.DATASET_COLUMNS.items() if study.has_dataset_column(name)]
-        pooling = _by_rule(metrics, "pooling", recipe.pooling, phrases.POOLING)
+        pooling = _by_rule(study.metrics, prepared.rules, phrases.POOLING)
         yield f"Values were pooled over the datasets {pooling}{', ' * bool(counts)}{listed(counts)}."
     if recipe.normalization != "none":
-        yield f"They were normalized {_by_rule(metrics, 'normalization', recipe.normalization, phrases.NORMALIZATION)}."
+        rules = rules_for(prepared.scales, recipe.normalization)
+        yield f"Each metric was normalized {_by_rule(study.metrics, rules, phrases.NORMALIZATION)}."
     if len(study.metrics) > 1:
         rule = phrases.AGGREGATION[recipe.aggregation] + cited(phrases.SOURCES.get(recipe.aggregation, ()))
-        yield f"The metrics were combined by {rule}, with {_weights(study, metrics, cited)}."
+        yield f"The metrics were combined by {rule}, with {_weights(study, shares, cited)}."
 
 
-def _weights(study: Study, metrics: pl.DataFrame | None, cited: _Citations) -> str:
+def _weights(study: Study, shares: Mapping[str, float], cited: _Citations) -> str:
     weighting = study.recipe.weighting
-    shares = dict(metrics.select("metric", "weight").rows()) if metrics is not None else {}
     if not isinstance(weighting, str):
         words, shares = "stated weights", shares or dict(weighting)
     elif weighting == "equal" and (study.exclusive or set(study.groups) & set(study.metrics)):
@@ -147,8 +151,8 @@ def _checks(study: Study, reports: list[Report], cited: _Citations) -> Iterator[
             yield f"{describe(ran)}{cite(ran)}."
     if left:
         titles = (f"{phrases.title(report)}{cite([report])}" for report in left.values())
-        yield f"We {'also ' * (len(left) < len(reports))}examined {listed(titles, None)}."
+        yield f"We {'also ' * (len(left) < len(reports))}examined {'; '.join(titles)}."
     if reports and study.clusters.max() + 1 < len(study.datasets):
-        yield "Datasets of one cluster were not taken to be independent, and were resampled or permuted together."
+        yield "Wherever datasets were resampled or permuted, their clusters were kept whole."
     if seeds := sorted({report.options["seed"] for report in reports if "seed" in report.options}):
         yield f"Random draws used the seed {listed(seeds)}."

@@ -17,7 +17,6 @@ VARIANTS = {
 }
 DATASET_COLUMNS = {"weight": "using the datasets' weights", "group": "counting each group of datasets equally"}
 POOLING = {
-    "recommended": "by the rule on each metric's card",
     "mean": "by the mean",
     "median": "by the median",
     "geometric": "by the geometric mean",
@@ -26,13 +25,13 @@ POOLING = {
     "controls": "by the mean after scaling between each dataset's control methods",
 }
 NORMALIZATION = {
-    "recommended": "by the rule on each metric's card",
     "min_max": "by min-max scaling",
-    "log_min_max": "by min-max scaling of their logarithms",
-    "rank": "by their ranks",
-    "zscore": "by the logistic function of their z-scores",
+    "log_min_max": "by min-max scaling of logarithms",
+    "log_cost": "by min-max scaling of logarithms over a range of at least tenfold",
+    "rank": "by ranks",
+    "zscore": "by the logistic function of z-scores",
     "baseline_relative": "relative to the chance level",
-    "target_relative": "by their distance from the target",
+    "target_relative": "by the distance from the target",
 }
 WEIGHTING = {
     "equal": "equal weights",

@@ -7,7 +7,7 @@ import numpy as np
 from steadyrank.arrays import Floats, Ints, Mask, filled, highest, present
 from steadyrank.stats.meeting import meeting_groups
 
-_MOST_STEPS, _CONVERGED, _LONGEST_STEP = 200, 1e-7, 2.0
+_MOST_STEPS, _CONVERGED, _LONGEST_STEP = 200, 1e-5, 2.0
 _LARGEST_DIRECT = 300
 
 

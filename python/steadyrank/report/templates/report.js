@@ -27,10 +27,13 @@ for (const figure of document.querySelectorAll("figure")) {
   image.addEventListener("click", () => figure.classList.toggle("whole"));
 }
 
+const contents = document.querySelector("nav");
 const reading = new IntersectionObserver(
   (sections) => {
     for (const { target, isIntersecting } of sections) {
-      document.querySelector(`nav a[href="#${target.id}"]`).classList.toggle("current", isIntersecting);
+      const link = contents.querySelector(`a[href="#${target.id}"]`);
+      link.classList.toggle("current", isIntersecting);
+      if (isIntersecting) contents.scrollLeft = link.offsetLeft - 16;
     }
   },
   { rootMargin: "-15% 0px -84% 0px" },
