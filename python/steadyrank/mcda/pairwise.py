@@ -16,6 +16,7 @@ from steadyrank.evidence import share_of_cells
 from steadyrank.options import number, whole
 from steadyrank.settings import Scores, Settings
 from steadyrank.stats.majority import shortest_cycle, tangles
+from steadyrank.stats.meeting import meeting_groups
 from steadyrank.stats.sign_test import bayesian_sign_test, effective_count, sign_p, weight_of_wins
 from steadyrank.stats.signed_rank import holm
 from steadyrank.study import Study
@@ -147,9 +148,7 @@ class _Pairs:
         if not self.study.attempt.refusals:
             return np.argsort(self.study.attempt.ranks[0], kind="stable")
         places = average_ranks(np.maximum(merit, -1e300), 0.0) / (present(merit) + 1)
-        groups = refusals.components(self.study, merit == merit)
-        group = {method: at for at, members in enumerate(groups) for method in members}
-        return np.lexsort((-mean(places, 0)[0].round(9), [group.get(m, len(groups)) for m in self.study.methods]))
+        return np.lexsort((-mean(places, 0)[0].round(9), meeting_groups(merit == merit)))
 
     @cached_property
     def rings(self) -> list[tuple[list[int], Ints, bool]]:
@@ -249,6 +248,8 @@ class _Pairs:
             bare := [m for m, c in zip(study.metrics, study.cards, strict=True) if not c.noise_floor]
         ):
             yield f"There is no noise floor for {listed(bare)}, so any difference there breaks a tie."
+        if study.plan.missing == "adjust" and study.per_dataset.normalized.holes.any():
+            yield "Where a method lacks some of a dataset's metrics, fitted values go into its score there."
         if strangers := n * (n - 1) // 2 - len(self.a):
             yield f"The table leaves out {counted(strangers, 'pair')} of methods that never meet."
         if study.attempt.refusals:

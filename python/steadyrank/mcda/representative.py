@@ -84,7 +84,7 @@ def representative_datasets(
 
 def audit_options(name: str, study: Study) -> dict[str, Any]:
     """Every size of every split and draw is one pooling, which costs more with holes to fit or medians to find."""
-    cost = study.status.size * (1 if study.known.all() else 8) * (20 if "median" in study.prepared.rules else 1)
+    cost = study.status.size * (0.4 if study.known.all() else 8) * (20 if "median" in study.prepared.rules else 1)
     sizes = len(_sizes(max(len(study.datasets), 2), 200))
     orders = int(2_000_000_000 // (sizes * (cost + 600 * len(study.methods) * (len(study.metrics) + 5))))
     return {"splits": int(np.clip(orders, 3, 200)), "draws": int(np.clip(orders, 3, 199))}
