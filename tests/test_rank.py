@@ -232,6 +232,11 @@ def test_negated_losses_are_questioned():
         one_metric([[-0.1], [-0.7]], "neg_logloss")
 
 
+def test_bounds_that_are_stated_later_are_checked():
+    with pytest.raises(sr.SteadyrankError, match="between 0 and 1"):
+        sr.rank(one_metric([[0.5], [2]], "custom", HIGHER), bounds={"custom": (0, 1)})
+
+
 def test_values_below_chance_are_questioned():
     with pytest.raises(sr.SteadyrankError, match="worse than chance"):
         one_metric([[0.01], [0.2]], "roc_auc")

@@ -199,10 +199,11 @@ class Benchmark:
         n, sd = (None if x is None else x.T[None].astype(float) for x in (self.n, self.sd))
         return Entries(*names, given.T[None].copy(), self.status.T[None].copy(), n, sd)
 
-    def to_table(self, *, replicates: bool = True) -> pl.DataFrame:
+    def to_table(self, *, replicates: bool = True, coded: bool = False) -> pl.DataFrame:
         """The long table that `from_table` reads: a row for each kept replicate, or else for each cell.
 
-        A failed or missing row's value is what it recorded, if anything.
+        A failed or missing row's value is what it recorded, if anything. `coded` holds the names as enums, which is
+        far smaller.
         """
         entries = self._entries(replicates)
         given, status = entries.values, entries.status
@@ -212,8 +213,9 @@ class Benchmark:
         at = np.flatnonzero(shown)
         slot, metric, dataset, method = np.unravel_index(at, shown.shape)
 
-        def labels(names: Sequence[str], positions: Ints) -> pl.Series:
-            return pl.Series(names, dtype=pl.String).gather(positions)
+        def labels(names: Sequence[str | None], positions: Ints) -> pl.Series:
+            kind = pl.Enum([name for name in dict.fromkeys(names) if name is not None]) if coded else pl.String
+            return pl.Series(names, dtype=kind).gather(positions)
 
         def numbers(x: Floats) -> pl.Series:
             return pl.Series(x.ravel()[at], nan_to_null=True)
@@ -230,12 +232,15 @@ class Benchmark:
         )
         if entries.labels:
             slot[empty[metric, dataset, method]] = len(entries.labels)
-            table = table.with_columns(replicate=labels([*entries.labels, ""], slot).replace("", None))
+            table = table.with_columns(replicate=labels([*(label or None for label in entries.labels), None], slot))
         if entries.count is not None:
             table = table.with_columns(n=numbers(entries.count).cast(pl.Int64))
         if entries.sd is not None:
             table = table.with_columns(sd=numbers(entries.sd))
-        return table if self.labs is None else table.join(self.labs, on=ROLES, how="left", maintain_order="left")
+        if self.labs is None:
+            return table
+        labs = self.labs.cast({role: table.schema[role] for role in ROLES})
+        return table.join(labs, on=ROLES, how="left", maintain_order="left")
 
     def __repr__(self) -> str:
         sizes = " x ".join(counted(size, role) for size, role in zip(self.shape, ROLES, strict=True))

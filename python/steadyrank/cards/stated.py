@@ -133,6 +133,8 @@ def _combine(
     if "bounds" in changes and Card(metric, "higher", bounds=changes["bounds"]).bounds != base.bounds:
         # New bounds mean a new unit, in which the old baseline and noise floor say nothing.
         kept |= {"baseline": None, "noise_floor": None, "percent": False}
+    if base.origin == "polarity" and set(changes) - {"group"}:
+        kept["origin"] = "user"
     return Card.from_dict(kept | changes)
 
 
