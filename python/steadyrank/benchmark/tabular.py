@@ -15,6 +15,9 @@ from steadyrank.words import counted, listed
 OPTIONAL = ("status", "replicate", "polarity", "n", "sd", "lab")
 MOST_ROWS_HELD = 10_000_000
 _MOST_SLOTS = 50_000_000
+_FIRST_ROWS = 250_000
+_REPEATS = "<repeats>"
+"""The column that marks a table as tallied already."""
 Names = list[list[str]]
 
 
@@ -26,6 +29,8 @@ def widened(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
 def tidy(table: pl.DataFrame | pl.LazyFrame) -> pl.LazyFrame:
     """The columns that have a meaning, checked."""
     schema = table.collect_schema()
+    if _REPEATS in schema:
+        return table.lazy()
     if absent := [name for name in (*ROLES, "value") if name not in schema]:
         raise SteadyrankError(
             f"A long table needs the columns method, dataset, metric and value; not found: {listed(absent)}."
@@ -36,23 +41,33 @@ def tidy(table: pl.DataFrame | pl.LazyFrame) -> pl.LazyFrame:
     return table.lazy().select(*columns, value=widened(pl.col("value"), schema["value"]))
 
 
+def collapsed(table: pl.LazyFrame) -> pl.DataFrame:
+    """A long table's cells, tallied as its rows stream by, in a form that `Benchmark.from_table` takes."""
+    check_size(*table.head(_FIRST_ROWS).select(pl.col(ROLES).n_unique()).collect(engine="streaming").row(0))
+    if "n" in table.collect_schema():
+        return table.collect()
+    tallies = _tally(table)
+    unlabelled = "replicate" not in table.collect_schema()
+    return tallies.with_columns(((pl.col("n") + pl.col("failed") > 1) & unlabelled).alias(_REPEATS))
+
+
 def read_entries(table: pl.LazyFrame, metrics: Sequence[str] | None) -> tuple[Entries, pl.DataFrame, list[str]]:
     """The entries, a table with at least one row for each cell's labels, polarity and lab, and notes."""
-    summarized = "n" in table.collect_schema()
-    if summarized or table.select(pl.len()).collect(engine="streaming").item() <= MOST_ROWS_HELD:
+    columns = table.collect_schema()
+    if _REPEATS in columns:
+        tallies = table.collect()
+    elif "n" in columns or table.select(pl.len()).collect(engine="streaming").item() <= MOST_ROWS_HELD:
         rows = table.collect()
         names, cells = _locate(rows, metrics)
         times = np.bincount(cells)
         size = len(names[0]) * len(names[1]) * len(names[2])
-        if summarized or times.max() == 1 or times.max() <= min(MOST_REPLICATES, _MOST_SLOTS // size):
+        if "n" in columns or times.max() == 1 or times.max() <= min(MOST_REPLICATES, _MOST_SLOTS // size):
             entries, repeated = _held(rows, names, cells, int(times.max()))
             return entries, rows, _repeats_note(repeated)
-        table = rows.lazy()
+        tallies = collapsed(rows.lazy())
     else:
-        check_size(*table.head(1_000_000).select(pl.col(ROLES).n_unique()).collect().row(0))
-    tallies = _tally(table)
-    repeated = 0 if "replicate" in table.collect_schema() else int((tallies["n"] + tallies["failed"] > 1).sum())
-    return _tallied(tallies, *_locate(tallies, metrics)), tallies, _repeats_note(repeated)
+        tallies = collapsed(table)
+    return _tallied(tallies, *_locate(tallies, metrics)), tallies, _repeats_note(int(tallies[_REPEATS].sum()))
 
 
 def _repeats_note(cells: int) -> list[str]:

@@ -1,7 +1,7 @@
 """The argument and flags with which every command reads its scores."""
 
 from collections.abc import Callable, Sequence
-from functools import wraps
+from functools import partial, wraps
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -36,7 +36,10 @@ _SINGLE = {
 
 
 def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add SCORES and the reader's flags. The command gets `load`, which reads them, and `inputs`, the files read."""
+    """Add SCORES and the reader's flags. The command gets `load`, which reads them, and `inputs`, the files read.
+
+    `load` may be given cards to lay under those of ``--cards``.
+    """
 
     @wraps(command)
     def with_scores(*arguments: Any, scores: Sequence[str], **others: Any) -> Any:
@@ -44,7 +47,7 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
         given = {name: value for name, value in flags.items() if value}
         described = [*given.get("cards", ()), *(given[name] for name in ("methods", "datasets") if name in given)]
         inputs = expand([name for name in (*scores, *described) if name != "-"])
-        return command(*arguments, load=lambda: _load(scores, given), inputs=inputs, **others)
+        return command(*arguments, load=partial(_load, scores, given), inputs=inputs, **others)
 
     decorated: Callable[..., Any] = with_scores
     for name, (metavar, text) in reversed((_REPEATED | _SINGLE).items()):
@@ -52,11 +55,13 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return click.argument("scores", nargs=-1, required=True)(decorated)
 
 
-def _load(scores: Sequence[str], flags: dict[str, Any]) -> "Benchmark":
+def _load(scores: Sequence[str], flags: dict[str, Any], base_cards: Any = None) -> "Benchmark":
     from steadyrank.cards import PerMetric
     from steadyrank.io.reading import read_scores
 
     options = dict(flags)
+    if base_cards is not None:
+        options["cards"] = [base_cards, *options.get("cards", ())]
     higher, lower = options.pop("higher", ()), options.pop("lower", ())
     if both := sorted(set(higher) & set(lower)):
         raise SteadyrankError(f"{both[0]} is given with both --higher and --lower.")

@@ -1,0 +1,87 @@
+"""What the text of one cell means: a number, a missing value or a failure."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from typing import NamedTuple
+
+MISSING_WORDS = frozenset(
+    ["", "na", "nan", "n/a", "n.a.", "n.a", "#n/a", "<na>", "null", "none", "missing", "skipped", "not run", "\\n"]
+    + ["not applicable", "-", "--", "---", "–", "—"]
+)
+_FAILED = (
+    r"oom|oot|dnf|t/o|tle|mle|time[ _-]?out|timed[ _-]?out|time[ _-]?limit|out[ _-]of[ _-](?:memory|time)|mem[ _-]?out|"
+    r"err|error|fail|failed|failure|crash|crashed|killed|segfault|diverged|did not (?:finish|converge)"
+)
+_DIGITS = r"[+-]?(?:\d[\d.,' ]*|[.,]\d+)(?:e[+-]?\d+)?"
+_NUMBER = rf"({_DIGITS}?)\s*(%?)\s*(?:(?:±|\+/?-|\$?\\pm\$?)\s*{_DIGITS}\s*%?|[(\[]\s*±?[-\d.,;e–%\s]+[)\]])?\s*(%?)"
+_TERMINAL_CODES = r"\x1b\[[0-9;]*m|[\x00\u200b\ufeff]"
+
+
+class Cell(NamedTuple):
+    """`point` and `comma` are its number under each decimal mark, where that reading is possible."""
+
+    status: str
+    point: float | None = None
+    comma: float | None = None
+    percent: bool = False
+
+    @property
+    def number(self) -> float | None:
+        return self.comma if self.point is None else self.point
+
+
+def cleaned(text: str) -> str:
+    """Text without padding and invisible characters, and with its accents composed."""
+    if text.isascii() and text.isprintable():
+        return text.strip()
+    return unicodedata.normalize("NFC", re.sub(_TERMINAL_CODES, "", text)).strip()
+
+
+@lru_cache(maxsize=65536)
+def parse(text: str) -> Cell | None:
+    """The meaning of a cell, or None for text that has none."""
+    word = unicodedata.normalize("NFKC", cleaned(text)).casefold().replace("−", "-")
+    if word in MISSING_WORDS or re.fullmatch(r"-?nan?\s*(?:±|\+/?-)\s*nan?", word):
+        return Cell("missing")
+    if re.fullmatch(r"[+-]?(?:inf|infinity|∞)", word):
+        return Cell("ok", *[float("-inf" if word[0] == "-" else "inf")] * 2)
+    word = re.sub(r"\s*(?:(?:±|\+/?-)\s*nan?|\(nan?\))$", "", re.sub(r"^–(?=\d)", "-", word))
+    if found := re.fullmatch(_NUMBER, word):
+        digits = found[1].strip()
+        point, comma = _number(digits, ".", ","), _number(digits, ",", ".")
+        return None if point is None and comma is None else Cell("ok", point, comma, bool(found[2] or found[3]))
+    return Cell("failed") if re.fullmatch(rf"(?:{_FAILED})(?:[.!]|\s*[:(].*)?", word, re.DOTALL) else None
+
+
+def _number(digits: str, decimal: str, thousands: str) -> float | None:
+    whole = rf"\d*|[1-9]\d{{0,2}}(?:[{thousands}' ]\d{{3}})+"
+    if not re.fullmatch(rf"[+-]?(?:{whole})(?:[{decimal}]\d*)?(?:e[+-]?\d+)?", digits):
+        return None
+    return float(re.sub(rf"[{thousands}' ]", "", digits).replace(decimal, "."))
+
+
+def is_number(text: str) -> bool:
+    cell = parse(text)
+    return cell is not None and cell.status == "ok"
+
+
+def truth(text: str) -> bool | None:
+    """Yes or no, in the ways that tables write them."""
+    word = text.strip().casefold()
+    if word in ("true", "t", "yes", "y", "1", "1.0", "x", "✓"):
+        return True
+    return False if word in ("false", "f", "no", "n", "0", "0.0") or word in MISSING_WORDS else None
+
+
+def outcome(text: str) -> str | None:
+    """What a status or a message says about a run: ok, failed, missing, or None if it does not say."""
+    word = re.sub(r"[\s_-]+", " ", cleaned(text).casefold()).strip(" .")
+    if re.fullmatch(r"ok|okay|success(ful)?|succeeded|done|completed?|finished|pass(ed)?|valid|converged|solved", word):
+        return "ok"
+    if word in MISSING_WORDS or re.fullmatch(r"(no|0) errors?|optimal|cached|measured|observed", word):
+        return "ok" if word not in ("missing", "skipped", "not run", "not applicable") else "missing"
+    if re.search(rf"\b(?:{_FAILED})\b|error\b|exception|traceback|exceed|abort|segmentation|core dump|nonzero", word):
+        return "failed"
+    absent = r"skip|not (yet )?(run|applicable|supported|available|tested|evaluated)|unsupported|pending|queued|running"
+    return "missing" if re.search(absent, word) else None

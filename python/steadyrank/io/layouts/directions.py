@@ -1,0 +1,63 @@
+"""The directions of the metrics: what a column says of them, and those that have to be asked for."""
+
+from steadyrank.cards import HIGHER, LOWER, PerMetric, card_for, resolve
+from steadyrank.cards.card import parse_polarity
+from steadyrank.cards.registry import arrow_of
+from steadyrank.errors import SteadyrankError, spell
+from steadyrank.io.layouts import vocabulary as names
+from steadyrank.io.layouts.cells import truth
+from steadyrank.io.layouts.options import Options, Question, is_mapping
+from steadyrank.words import counted, listed
+
+_WORDS = {
+    **dict.fromkeys(("up", "↑", "high", "+", "+1", "maximise", "greater", "more", "higher_better"), HIGHER),
+    **dict.fromkeys(("down", "↓", "low", "-1", "minimise", "less", "lower_better"), LOWER),
+}
+_MOST_NAMED = 40
+
+
+def direction_in(column: str, text: str) -> str | None:
+    """The direction that a cell gives, as a word or as yes or no under a name such as ``higher_is_better``."""
+    word = text.strip().casefold()
+    if word in _WORDS or word == "1":
+        return _WORDS.get(word) or (LOWER if names.mentions(column, "lower minimize minimise") else HIGHER)
+    if (flag := truth(word)) is not None and names.mentions(column, "higher greater maximize maximise"):
+        return HIGHER if flag else LOWER
+    if flag is not None and names.mentions(column, "lower minimize minimise"):
+        return LOWER if flag else HIGHER
+    try:
+        return parse_polarity(word, column)
+    except SteadyrankError:
+        return None
+
+
+def check_directions(
+    metrics: list[str], recorded: set[str], value: str | None, options: Options, ordered: bool
+) -> None:
+    """Ask for the directions that nothing gives, and about cards that the name of the `value` column belies."""
+    erring = value is not None and names.mentions(value, "error err loss regret") and value not in metrics
+    default = options.given.get("polarity") if isinstance(options.given.get("polarity"), str) else None
+    open_ones = [name for name in metrics if name not in recorded and arrow_of(name) is None]
+    if not erring and (isinstance(options.polarity, str) or all(map(card_for, open_ones))):
+        return
+    stated = [options.cards, None if isinstance(options.polarity, str) else PerMetric("polarity", options.polarity)]
+    cards, sure, _ = resolve(metrics, HIGHER, stated, ordered=ordered)
+    unstated = [name for name, card in zip(metrics, cards, strict=True) if name not in sure and card.target is None]
+    unstated = [name for name in unstated if name in open_ones]
+    belied = [name for name in unstated if erring and (card := card_for(name)) and card.polarity == HIGHER]
+    if belied:
+        raise Question(
+            f"The values are in the column {value}, but more {listed(belied)} is normally better. Are they errors, "
+            f"where less is better? If not, add {spell(polarity=dict.fromkeys(belied, HIGHER))} instead.",
+            polarity=dict.fromkeys(belied, LOWER),
+        )
+    unknown = [name for name in unstated if card_for(name) is None]
+    if not unknown or isinstance(options.polarity, str):
+        return
+    guesses = {name: default or (LOWER if erring else names.likely_direction(name)) for name in unknown}
+    many = len(unknown) > _MOST_NAMED and not is_mapping(options.polarity)
+    raise Question(
+        f"The direction of {counted(len(unknown), 'metric')} is unknown: {listed(unknown, _MOST_NAMED)}. The proposed "
+        f"one is a guess from the name: check it, or give cards with {spell(cards=...)}.",
+        polarity=HIGHER if many else {name: parse_polarity(way, name) for name, way in guesses.items()},
+    )

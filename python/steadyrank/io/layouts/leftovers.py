@@ -1,0 +1,148 @@
+"""Columns with no role: they may tell repeated rows apart, or describe the methods or the datasets."""
+
+import re
+
+import polars as pl
+
+from steadyrank.errors import spell
+from steadyrank.io.layouts import vocabulary as names
+from steadyrank.io.layouts.annotation_tables import typed
+from steadyrank.io.layouts.layout import EFFECTS, Layout
+from steadyrank.io.layouts.long import key
+from steadyrank.io.layouts.options import Question
+from steadyrank.io.layouts.splitting import KEYS
+from steadyrank.io.layouts.table import FOLDER, ORIGINS, SAMPLE, Table
+from steadyrank.io.layouts.values import VALUE
+from steadyrank.words import listed
+
+_OF_DATASETS = "noise size cells samples n organism species category level difficulty horizon subset source condition"
+_OF_METHODS = "variant version config setting params pretrained backbone features preprocessing lr prompt"
+_LAST = "<last>"
+
+
+def leftover_columns(table: Table, layout: Layout) -> list[str]:
+    """The columns, and the origins that vary, that nothing has claimed."""
+    origins = [x for x in ORIGINS if x in table.sample and len(table.places) > 1 and not layout.uses(x)]
+    described = [name for name, reason in layout.left_out.items() if reason == "annotation"]
+    return [name for name in table.columns if name in described or not layout.uses(name)] + origins
+
+
+def check_repeats(long: Table, layout: Layout, columns: list[str]) -> None:
+    """Ask about a column that tells apart rows which would otherwise be averaged."""
+    if not columns:
+        return
+    keys = [key(role) for role in KEYS if key(role) in long.sample] + layout.others.get("lab", [])
+    rows = long.sample.select(*keys, *columns, VALUE).filter(pl.col(VALUE).is_not_null())
+    repeated = rows.filter(pl.col(VALUE).n_unique().over(keys) > 1)
+    telling = _varying(repeated, keys, columns) if len(repeated) else []
+    if long.stream is not None:
+        cells = keys[:3]
+        steady = [name for name in columns if name not in _varying(rows, cells, columns)]
+        if late := steady and _varying_anywhere(long, cells, steady):
+            telling, repeated = telling or late, repeated if telling else rows
+    if not telling:
+        return
+    labels = [name for name in telling if _is_label(repeated, name)] or telling
+    # Of the columns that tell the most rows apart, the coarsest is likeliest to be a setting.
+    column = min(labels, key=lambda name: (-repeated.n_unique([*keys, name]), repeated[name].n_unique(), name))
+    raise _question(long, layout, column, repeated.row(0, named=True))
+
+
+def _varying(rows: pl.DataFrame, keys: list[str], columns: list[str]) -> list[str]:
+    counts = rows.group_by(keys).agg(pl.col(name).n_unique() for name in columns)
+    return [name for name in columns if (counts[name] > 1).any()]
+
+
+def _ends(long: Table, keys: list[str], columns: list[str]) -> pl.DataFrame:
+    """Each column's least and greatest value in each group, which is cheap to find as rows stream."""
+    ends = [x for name in columns for x in (pl.col(name).min(), pl.col(name).max().alias(_LAST + name))]
+    return long.ask(lambda rows: rows.group_by(keys).agg(ends))
+
+
+def _varying_anywhere(long: Table, keys: list[str], columns: list[str]) -> list[str]:
+    found = _ends(long, keys, columns)
+    return [name for name in columns if found[name].ne_missing(found[_LAST + name]).any()]
+
+
+def _is_label(rows: pl.DataFrame, column: str) -> bool:
+    """Whether a column's values recur, as those of a setting do and those of a clock or an id do not."""
+    return rows[column].n_unique() <= max(2, len(rows) // 2)
+
+
+def _question(long: Table, layout: Layout, column: str, row: dict[str, object]) -> Question:
+    texts = long.seen(column, 200)
+    readings = {role: layout.spelled({role: _in_order(long, [*layout.keys.get(role, ()), column])}) for role in KEYS}
+    ways = "; ".join(f"{role}: {spell(columns=readings[role])}" for role in ("method", "dataset", "replicate"))
+    text = (
+        f"{row[key('method')]} has several values of {row[key('metric')]} on {row[key('dataset')]}, which differ in "
+        f"{column} ({listed(texts, 4)}). Does {column} belong to the method, the dataset or the replicates? ({ways}.) "
+        f"Or keep one part, as in {spell(where={column: texts[-1]})}."
+    )
+    if held_out := [
+        x for x in texts if names.among(x, "test testing holdout") or (names.is_centre(x) and len(texts) < 9)
+    ]:
+        return Question(text, where={column: held_out[0]})
+    return Question(text, columns=readings[_likeliest_role(long, layout, column, texts)])
+
+
+def _in_order(long: Table, columns: list[str]) -> list[str]:
+    """Columns as the table has them, a role's usual name first."""
+    place = {name: at for at, name in enumerate(long.columns)}
+    return sorted(columns, key=lambda name: (names.role_named(name) is None, place.get(name, -1)))
+
+
+def _likeliest_role(long: Table, layout: Layout, column: str, texts: list[str]) -> str:
+    rows = long.sample.head(SAMPLE)
+    stamps = all(re.match(r"\d{4}-\d\d-\d\d", text) for text in texts)
+    if stamps or names.among(column, "id idx index iter iteration") or names.like_replicates(texts):
+        return "replicate"
+    if names.mentions(column, _OF_METHODS) or names.role_named(column) == "method":
+        return "method"
+    of_datasets = " ".join([_OF_DATASETS, names.ROLE_NAMES["dataset"], names.LIKELY_NAMES["dataset"]])
+    if names.mentions(column, of_datasets) or any(map(names.like_dataset, texts)) or not layout.has("dataset"):
+        return "dataset"
+    if column in ORIGINS:
+        apart = rows.n_unique([column, key("method")]) == rows[column].n_unique()
+        return "method" if apart else "replicate" if layout.has("metric") or column == FOLDER else "metric"
+    return "method" if _is_label(rows, column) else "replicate"
+
+
+def annotations_in(long: Table, layout: Layout, columns: list[str]) -> dict[str, pl.DataFrame]:
+    """A table for the methods and one for the datasets, of the columns that have one value for each of them."""
+    meant = {layout.others[role][0]: role for role in EFFECTS if role in layout.others}
+    tables = {}
+    taken: set[str] = set()
+    for role in ("dataset", "method"):
+        parts = layout.keys.get(role, [])
+        offered = [x for x in (*columns, *parts[: len(parts) * (len(parts) > 1)]) if not x.startswith("<")]
+        offered += [name for name, effect in meant.items() if EFFECTS[effect] == role]
+        offered = [name for name in dict.fromkeys(offered) if name not in taken]
+        if long.stream is not None:
+            offered = [name for name in offered if name not in _varying(long.sample, [key(role)], offered)]
+        if not offered:
+            continue
+        found = _ends(long, [key(role)], offered).sort(key(role))
+        steady = [name for name in offered if found[name].eq_missing(found[_LAST + name]).all()]
+        kept = [name for name in steady if name in meant or found[name].n_unique() > 1]
+        if unfit := [name for name in offered if name in meant and name not in steady]:
+            raise Question(f"The column {unfit[0]} must have one value for each {role}.", ignore=unfit)
+        if kept:
+            labels = {name: meant.get(name) or _harmless(name, role, layout) for name in kept}
+            tables[role] = typed(found.select(key(role), *kept).rename({key(role): role, **labels}), role)
+            taken.update(kept)
+    layout.left_out = {name: why for name, why in layout.left_out.items() if name not in taken}
+    layout.left_out |= {name: "unused" for name in columns if name not in taken and name not in ORIGINS}
+    return tables
+
+
+def _harmless(column: str, role: str, layout: Layout) -> str:
+    """A name under which an annotation changes no result, since nothing says that it was meant to."""
+    if column == role:
+        return f"base_{role}"
+    if EFFECTS.get(column.casefold()) != role or column.casefold() == "variant_of":
+        return column
+    layout.notes.append(
+        f"The column {column} is kept as the annotation {role}_{column}, and changes nothing unless it is given the "
+        f"role {column.casefold()}."
+    )
+    return f"{role}_{column}"
