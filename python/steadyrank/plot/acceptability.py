@@ -9,10 +9,14 @@ from steadyrank.cards import Polarity
 from steadyrank.plot.axes import Axis, Highlight, method_axis, placed
 from steadyrank.plot.canvas import figure
 from steadyrank.plot.layers import cells, sequential_fill
+from steadyrank.plot.lettering import widest
 from steadyrank.plot.sources import report_of
 from steadyrank.settings import Scores
+from steadyrank.tables import Report
 
-_MOST_RANKS = 24
+_MOST_RANKS = 25
+_BINS = (1, 2, 3, 4, 5, 6, 11, 21, 51, 101)
+"""Where the columns start when there are more ranks than that."""
 
 
 def smaa(
@@ -21,16 +25,15 @@ def smaa(
     """The share of all weightings under which each method takes each rank."""
     report = report_of("smaa", scores, polarity, options)
     methods = report.methods.sort("rank", "method", nulls_last=True)
-    rows = method_axis(report, methods["method"], highlight, top)
-    last = len(methods) if len(methods) <= _MOST_RANKS + 1 else min(_MOST_RANKS, report.acceptability["rank"].max())
-    cell = pl.DataFrame({"method": rows.names}).join(pl.DataFrame({"rank": range(1, last + 1)}), how="cross")
-    table = cell.join(report.acceptability, ["method", "rank"], "left").with_columns(pl.col("share").fill_null(0))
-    labels = [str(rank) for rank in range(1, last + 1)]
-    if last < len(methods):
-        rest = table.group_by("method").agg(rank=last + 1, share=(1 - pl.col("share").sum()).clip(0, 1))
-        table, labels = pl.concat([table, rest], how="vertical_relaxed"), [*labels, f"{last + 1}+"]
-    columns = Axis("rank", labels, pitch=min(0.6, max(0.28, 3 / len(labels))))
-    data = placed(table.with_columns(x="rank").sort("rank"), y=rows)
+    rows = method_axis(report, methods["method"], highlight, top, winners=_winners(methods))
+    starts = (
+        list(range(1, len(methods) + 1)) if len(methods) <= _MOST_RANKS else [r for r in _BINS if r <= len(methods)]
+    )
+    ends = [*(start - 1 for start in starts[1:]), len(methods)]
+    labels = [f"{start}–{end}" if end > start else str(start) for start, end in zip(starts, ends, strict=True)]
+    columns = Axis("rank", labels, pitch=min(0.6, max(0.28, 3 / len(labels), widest(labels) + 0.08)))
+    bins = pl.DataFrame({"rank": starts, "last_rank": ends, "x": range(1, len(starts) + 1)})
+    data = placed(_shares(report, rows, bins), y=rows)
     text = pl.when(pl.col("share") >= 0.005).then((100 * pl.col("share")).round().cast(pl.Int64).cast(pl.String))
     return figure(
         data,
@@ -42,10 +45,31 @@ def smaa(
             p9.theme(axis_title_x=p9.element_text()),
         ],
         title="Which ranks do other weights give?",
-        subtitle=f"{report.draws:,} weightings, drawn evenly from all that are possible.",
+        subtitle=_drawn(report),
         notes=["Numbers are percentages. Methods are in the order of the ranking."],
         x=columns,
         y=rows,
         height=rows.inches + 0.2,
         legend=["weightings"],
     )
+
+
+def _drawn(report: Report) -> str:
+    how = "evenly" if report.options.get("concentration") is None else "around the recipe's weights"
+    ordered = ", in the stated order of importance" * bool(report.options.get("order"))
+    return f"{report.draws:,} weightings of the {report.over}, drawn {how}{ordered}."
+
+
+def _winners(methods: pl.DataFrame) -> pl.Series:
+    return methods.filter(pl.col("p_first") >= 0.01)["method"]
+
+
+def _shares(report: Report, rows: Axis, bins: pl.DataFrame) -> pl.DataFrame:
+    """Each method's share in each bin of ranks. The last is what is left, since a report may omit the worst ranks."""
+    known = report.acceptability.filter(pl.col("method").is_in(rows.names)).sort("rank").join_asof(bins, on="rank")
+    every = pl.DataFrame({"method": rows.names}).join(bins, how="cross")
+    summed = known.group_by("method", "x").agg(pl.col("share").sum())
+    last, share = pl.col("x") == len(bins), pl.col("share").fill_null(0)
+    rest = (1 - share.filter(~last).sum().over("method")).round(12).clip(0, 1)
+    table = every.join(summed, ["method", "x"], "left").sort("x")
+    return table.with_columns(share=pl.when(last).then(rest).otherwise(share))

@@ -9,6 +9,7 @@ from steadyrank.cards import Polarity
 from steadyrank.plot.axes import Axis, placed
 from steadyrank.plot.canvas import figure
 from steadyrank.plot.layers import both_ways, tau_cells
+from steadyrank.plot.lettering import widest
 from steadyrank.plot.sources import report_of
 from steadyrank.settings import Scores
 from steadyrank.tables import Report, definition
@@ -48,12 +49,13 @@ def verdict(report: Report) -> str:
 
 def not_run(report: Report) -> str:
     """A sentence on the alternatives that are absent, if any are."""
-    return f"Could not be run: {listed(report.dropped['name'])}." if len(report.dropped) else ""
+    names = [f"“{name}”" for name in report.dropped["name"]]
+    return f"Left out, as it cannot run here: {listed(names)}." if names else ""
 
 
 def _heatmap(report: Report) -> p9.ggplot:
     rows = Axis("a", report.labels, pitch=max(0.42, 1.7 / len(report.labels)))
-    columns = rows.but("b", pitch=1.15 * rows.pitch)
+    columns = rows.but("b", pitch=max(rows.pitch, widest(rows.labels) + 0.08))
     own = pl.DataFrame({"a": report.labels, "b": report.labels, "tau": report.tau_matrix.diagonal()}).fill_nan(None)
     data = placed(pl.concat([both_ways(report.pairs), own], how="diagonal"), x=columns, y=rows)
     return figure(

@@ -21,6 +21,7 @@ ALL_NAMES, SOME_NAMES = 110, 50
 """The same for datasets and other names."""
 MOST_ROWS = 150
 """What fits in plotnine's largest figure."""
+_MOST_WINNERS = 5
 _PAGE, _TIGHTEST = 8.0, 0.115
 
 
@@ -38,6 +39,8 @@ class Axis:
     pitch: float = 0.22
     texts: Sequence[str] | None = None
     """What to write for each name, if not the name."""
+    framed: bool = True
+    """Whether the row of a highlighted name is outlined."""
 
     def __len__(self) -> int:
         return len(self.names)
@@ -83,13 +86,13 @@ def placed(table: pl.DataFrame, **axes: Axis) -> pl.DataFrame:
     return table.sort(*axes, maintain_order=True)
 
 
-def highlighted(report: Report, highlight: Highlight) -> list[str]:
-    """The methods that `highlight` names, which must be the benchmark's."""
+def highlighted(report: Report, highlight: Highlight, others: Iterable[str] = ()) -> list[str]:
+    """The methods that `highlight` names, which must be the benchmark's or among the `others`."""
     given = [] if highlight is None else highlight
     names = (
         [str(name) for name in given] if isinstance(given, Iterable) and not isinstance(given, str) else [str(given)]
     )
-    known = dict.fromkeys((*report.study.source.methods, *report.study.benchmark.methods))
+    known = dict.fromkeys((*report.study.source.methods, *report.study.benchmark.methods, *others))
     if unknown := [name for name in names if name not in known]:
         raise SteadyrankError(
             f"{spell(highlight=...)} names {listed(unknown)}, but the methods are {listed(known, 20)}."
@@ -98,21 +101,32 @@ def highlighted(report: Report, highlight: Highlight) -> list[str]:
 
 
 def method_axis(
-    report: Report, best_first: Iterable[str], highlight: Highlight = None, top: int | None = None, all_up_to: int = 0
+    report: Report,
+    best_first: Iterable[str],
+    highlight: Highlight = None,
+    top: int | None = None,
+    all_up_to: int = ALL_METHODS,
+    winners: Iterable[str] = (),
 ) -> Axis:
-    """All the methods if they are few, else the leaders and those highlighted. `top` is the user's own number."""
-    order, wanted = list(dict.fromkeys(best_first)), highlighted(report, highlight)
+    """All the methods if they are few; else the leaders, those highlighted, and a few `winners` of other rankings.
+
+    `top` is the user's own number of leaders.
+    """
+    order = list(dict.fromkeys(best_first))
+    wanted = highlighted(report, highlight, order)
     if not order:
         raise SteadyrankError("There is no method to draw.")
-    limit = all_up_to or ALL_METHODS
-    count = (
-        whole("top", top, 1, MOST_ROWS) if top is not None else limit if len(order) <= limit else min(limit, LEADERS)
-    )
-    extra = [name for name in order[count:] if name in wanted][: MOST_ROWS - count]
+    if top is None:
+        count, won = all_up_to if len(order) <= all_up_to else min(all_up_to, LEADERS), set(winners)
+    else:
+        count, won = whole("top", top, 1, MOST_ROWS), set()
+    others = {*wanted, *[name for name in order[count:] if name in won][:_MOST_WINNERS]}
+    extra = [name for name in order[count:] if name in others][: MOST_ROWS - count]
     names, notes = order[:count] + extra, []
     if len(names) < len(order):
-        notes.append(f"The first {count} of {len(order):,} methods are shown{', and those highlighted' * bool(extra)}.")
-    if absent := [name for name in wanted if name not in order]:
+        more = f", and {len(extra)} from further down" * bool(extra)
+        notes.append(f"Shown are the first {count} of {len(order):,} methods{more}.")
+    if absent := [name for name in wanted if name not in names]:
         notes.append(f"Not in this figure: {listed(shortened(absent))}.")
     return Axis("method", names, [name for name in wanted if name in names], " ".join(notes))
 

@@ -1,6 +1,7 @@
 """A bump chart: a line for each method through its ranks in several rankings."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import plotnine as p9
@@ -52,7 +53,7 @@ def bump_chart(
         subtitle=subtitle,
         notes=["Each line is a method.", coloured, *notes, squeezed],
         x=rankings,
-        y=methods,
+        y=replace(methods, framed=False),
         height=methods.step * (depth + 0.8),
     )
 

@@ -145,7 +145,7 @@ def _vertical(axis: Axis | str | None) -> _Side:
 def _outlines(x: Axis | str | None, y: Axis | str | None) -> Iterable[Any]:
     """A frame around the row or the column of each highlighted method."""
     for axis, along, other in ((x, "x", "y"), (y, "y", "x")):
-        if isinstance(axis, Axis) and axis.highlighted:
+        if isinstance(axis, Axis) and axis.highlighted and axis.framed:
             at = [axis.names.index(name) + 1 for name in axis.highlighted]
             edges = {f"{along}min": [p - _BAND for p in at], f"{along}max": [p + _BAND for p in at]}
             edges |= {f"{other}min": [-math.inf] * len(at), f"{other}max": [math.inf] * len(at)}

@@ -42,7 +42,7 @@ def critical_difference(
         *_axis(last),
         *ruler,
         *_stems(data, inch),
-        ruled(bars, color=BLUE, size=1.7, lineend="round") if len(bars) else None,
+        ruled(bars.with_columns(pl.col("xend") + 0.002 * inch), color=BLUE, size=1.7, lineend="round"),
         p9.scale_x_continuous(limits=(1 - left * inch, last + right * inch), expand=(0, 0), breaks=[]),
         p9.scale_y_continuous(limits=(floor, ceiling), expand=(0, 0), breaks=[]),
     ]

@@ -45,6 +45,7 @@ def dataset_discrimination(scores: Scores, polarity: Polarity = None, **options:
             p9.facet_wrap("panel", nrow=1, scales="free_x"),
         ],
         title="Which datasets tell the methods apart?",
+        subtitle="Those at the top separate them most.",
         notes=[
             "Spread is the standard deviation of the methods' scaled values, with ratio-scale metrics logged.",
             "Tau and W say whether the metrics order the methods alike." * (len(measures) > 1),

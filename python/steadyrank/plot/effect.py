@@ -53,7 +53,8 @@ def _effect(report: Report, noun: str, highlight: Highlight, top: int | None) ->
     own = own if isinstance(own, str) else "stated"
     choices = Axis("choice", sorted(report.labels, key=lambda label: label != own))
     first = report.ranks.filter(choice=choices.names[0]).join(report.consensus.select("method", "mean_rank"), "method")
-    methods = method_axis(report, first.sort("rank", "mean_rank", "method", nulls_last=True)["method"], highlight, top)
+    order = first.sort("rank", "mean_rank", "method", nulls_last=True)["method"]
+    methods = method_axis(report, order, highlight, top, winners=report.consensus.filter(min_rank=1)["method"])
     return bump_chart(
         report.ranks,
         methods,

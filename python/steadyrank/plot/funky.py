@@ -29,7 +29,7 @@ class _Columns:
     """The columns so far, from left to right; x is in inches."""
 
     rows: Axis
-    x: float = 0.05
+    x: float = 0.08
     layers: list[Any] = field(default_factory=list)
     heads: list[tuple[float, str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -76,7 +76,10 @@ def funky_heatmap(
         p9.aes("x", "y"),
         [
             p9.geom_rect(
-                p9.aes(xmin=0, xmax="end", ymin="y - 0.5", ymax="y + 0.5"), stripes, inherit_aes=False, fill="#F3F3F3"
+                p9.aes(xmin=0.04, xmax="end", ymin="y - 0.5", ymax="y + 0.5"),
+                stripes,
+                inherit_aes=False,
+                fill="#F3F3F3",
             ),
             *columns.layers,
             *discs,
@@ -89,7 +92,7 @@ def funky_heatmap(
         ],
         title="The ranking, and what it rests on",
         notes=[
-            "A disc's area is the method's normalized value, and the better methods in each column are darker.",
+            "A disc grows with the method's normalized value, and the better methods in each column are darker.",
             *columns.notes,
             f"Not shown: {counted(unranked, 'method')} with no rank." * bool(unranked),
         ],
@@ -179,7 +182,7 @@ def _discs(data: pl.DataFrame, rows: Axis) -> tuple[list[Any], list[str]]:
     look: dict[str, Any] = {"color": INK, "stroke": 0.15}
     layers: list[Any] = [
         p9.geom_point(mapping, drawn.filter(~grouped), fill=GREY if groups else BLUE, **look),
-        p9.scale_size_continuous(range=(0.2, 26 * rows.step), limits=(0, 1), breaks=[0.1, 0.5, 1], name="Normalized"),
+        p9.scale_size_continuous(range=(0.5, 26 * rows.step), limits=(0, 1), breaks=[0.1, 0.5, 1], name="Normalized"),
         p9.scale_alpha_continuous(range=(0.2, 1), limits=(0, 1), guide=None),
         p9.guides(size=p9.guide_legend(order=1, override_aes={"fill": FAINT})),
     ]

@@ -7,6 +7,7 @@ from typing import Any
 import plotnine as p9
 import polars as pl
 
+from steadyrank.mcda import many_rankings
 from steadyrank.plot.theme import DIVERGING, INK, PALE, SEQUENTIAL, SMALL_SIZE
 
 MOST_NUMBERED = 400
@@ -50,7 +51,7 @@ def shift_cells(data: pl.DataFrame, column: str, name: str, text: pl.Expr | None
     """A heatmap of changes in rank: blue for a rise, which is a negative change."""
     largest = data.select(pl.col(column).abs().max()).item() or 0
     limit = max(2, 2 * math.ceil(largest / 2))
-    return [*cells(data, column, text, pl.col(column).abs() > 0.75 * limit), *diverging_fill(name, limit, good=-1)]
+    return [*cells(data, column, text, pl.col(column).abs() > 0.7 * limit), *diverging_fill(name, limit, good=-1)]
 
 
 def written(data: pl.DataFrame | Mapping[str, Any], size: float = SMALL_SIZE, **look: Any) -> p9.geom_text:
@@ -66,8 +67,8 @@ def ruled(data: pl.DataFrame | Mapping[str, Any], **look: Any) -> p9.geom_segmen
 
 
 def percent(share: float) -> str:
-    """A share in whole percent; only none and all are written as 0% and 100%."""
-    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 - 1e-12 else f"{share:.0%}"
+    """A share as the findings write it, made short enough for a column."""
+    return many_rankings.percent(share).replace("over ", ">").replace("under ", "<")
 
 
 def signed(numbers: Sequence[float]) -> list[str]:
@@ -119,7 +120,7 @@ def kinds_of_mark(data: pl.DataFrame) -> list[str]:
 def tau_cells(data: pl.DataFrame, column: str = "tau", name: str = "Kendall's\ntau-b", size: float = 2.0) -> list[Any]:
     """A heatmap of correlations, with a mark where one is undefined."""
     undefined = data.with_columns(mark=pl.when(pl.col(column).is_null()).then(pl.lit("undefined")))
-    tiles = cells(data, column, decimals(column), pl.col(column).abs() > 0.75)
+    tiles = cells(data, column, decimals(column), pl.col(column).abs() > 0.7)
     return [*tiles, *diverging_fill(name), *marks(undefined, size)]
 
 

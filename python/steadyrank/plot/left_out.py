@@ -1,4 +1,4 @@
-"""The heatmaps of how the ranks shift when one thing is left out."""
+"""How the ranks shift when one thing is left out."""
 
 from typing import Any
 
@@ -6,11 +6,11 @@ import plotnine as p9
 import polars as pl
 
 from steadyrank.cards import Polarity
-from steadyrank.plot.axes import Highlight, first_of, method_axis, placed
+from steadyrank.plot.axes import Axis, Highlight, first_of, method_axis, placed
 from steadyrank.plot.canvas import figure
-from steadyrank.plot.layers import decimals, kinds_of_mark, marks, shift_cells, signed, written
+from steadyrank.plot.layers import decimals, kinds_of_mark, marks, rank_scale, shift_cells, signed, written
 from steadyrank.plot.sources import report_of
-from steadyrank.plot.theme import GREY
+from steadyrank.plot.theme import BLUE, FAINT, GREY
 from steadyrank.settings import Scores
 from steadyrank.tables import Report
 from steadyrank.words import counted
@@ -22,33 +22,45 @@ def leave_one_metric_out(
     scores: Scores, polarity: Polarity = None, *, highlight: Highlight = None, top: int | None = None, **options: Any
 ) -> p9.ggplot:
     """The places that each method gains or loses without each metric."""
-    return _shifts(report_of("leave_one_metric_out", scores, polarity, options), "metric", highlight, top)
+    return _figure(report_of("leave_one_metric_out", scores, polarity, options), "metric", highlight, top)
 
 
 def leave_one_dataset_out(
     scores: Scores, polarity: Polarity = None, *, highlight: Highlight = None, top: int | None = None, **options: Any
 ) -> p9.ggplot:
     """The places that each method gains or loses without each dataset."""
-    return _shifts(report_of("leave_one_dataset_out", scores, polarity, options), "dataset", highlight, top)
+    return _figure(report_of("leave_one_dataset_out", scores, polarity, options), "dataset", highlight, top)
 
 
 def leave_one_method_out(
     scores: Scores, polarity: Polarity = None, *, highlight: Highlight = None, top: int | None = None, **options: Any
 ) -> p9.ggplot:
     """The places that each method gains or loses without each method."""
-    return _shifts(report_of("leave_one_method_out", scores, polarity, options), "method", highlight, top)
+    return _figure(report_of("leave_one_method_out", scores, polarity, options), "method", highlight, top)
 
 
 def leave_one_group_out(
     scores: Scores, polarity: Polarity = None, *, highlight: Highlight = None, top: int | None = None, **options: Any
 ) -> p9.ggplot:
     """The places that each method gains or loses without each group of metrics."""
-    return _shifts(report_of("leave_one_group_out", scores, polarity, options), "group", highlight, top)
+    return _figure(report_of("leave_one_group_out", scores, polarity, options), "group", highlight, top)
 
 
-def _shifts(report: Report, noun: str, highlight: Highlight, top: int | None) -> p9.ggplot:
-    rows = method_axis(report, report.methods.sort("rank", "method", nulls_last=True)["method"], highlight, top)
-    effects = report.effects.sort(~pl.col("top_changes"), pl.col("tau").round(9), "left_out", nulls_last=True)
+def _figure(report: Report, noun: str, highlight: Highlight, top: int | None) -> p9.ggplot:
+    methods = report.methods.sort("rank", "method", nulls_last=True)
+    winners = report.effects.filter("top_changes")["first"].explode()
+    rows = method_axis(report, methods["method"], highlight, top, winners=winners)
+    changes, among = report.effects["top_changes"].sum(), " among the others" * (noun == "method")
+    outcome = f"changes for {changes:,} of" if changes else "holds for each of"
+    subtitle = f"The first place{among} {outcome} the {counted(len(report.effects), noun)} left out."
+    draw = _spans if "ranks" in report.on_demand else _shifts
+    return draw(report, rows, noun, {"title": f"Does one {noun} carry the ranking?", "subtitle": subtitle})
+
+
+def _shifts(report: Report, rows: Axis, noun: str, heading: dict[str, Any]) -> p9.ggplot:
+    own_row = rows.position("left_out") if noun == "method" else pl.col("left_out")
+    keys = ~pl.col("top_changes"), pl.col("tau").round(9), own_row.alias("row"), "left_out"
+    effects = report.effects.sort(*keys, nulls_last=True)
     columns = first_of("left_out", effects["left_out"], f"{noun}s whose absence changes most", _MOST_LEFT_OUT)
     columns = columns.but(pitch=min(0.8, max(0.31, 2.6 / len(columns))))
     unranked = pl.when(pl.col("rank").is_null()).then(pl.lit("no rank"))
@@ -56,7 +68,6 @@ def _shifts(report: Report, noun: str, highlight: Highlight, top: int | None) ->
     moved = pl.when(pl.col("shift") != 0).then("shift")
     text = moved.map_elements(lambda shift: signed([shift])[0], return_dtype=pl.String)
     taus = placed(effects, x=columns).select("x", y=0, text=decimals("tau").fill_null("–"))
-    changes = effects["top_changes"].sum()
     return figure(
         data,
         p9.aes("x", "y"),
@@ -66,8 +77,6 @@ def _shifts(report: Report, noun: str, highlight: Highlight, top: int | None) ->
             written(taus, color=GREY),
             p9.expand_limits(y=-0.5),
         ],
-        title=f"Does one {noun} carry the ranking?",
-        subtitle=f"The first place changes for {changes or 'none'} of the {counted(len(effects), noun)} left out.",
         notes=[
             f"Each column leaves out one {noun}; above it is its tau with the full ranking.",
             "Methods are in the order of the full ranking, and red is a fall.",
@@ -76,4 +85,23 @@ def _shifts(report: Report, noun: str, highlight: Highlight, top: int | None) ->
         y=rows,
         height=rows.inches + rows.step,
         legend=["Change", *kinds_of_mark(data)],
+        **heading,
+    )
+
+
+def _spans(report: Report, rows: Axis, noun: str, heading: dict[str, Any]) -> p9.ggplot:
+    """For a report too large to hold every rank."""
+    data = placed(report.methods.drop_nulls(), y=rows)
+    return figure(
+        data,
+        p9.aes("rank", "y"),
+        [
+            p9.geom_segment(p9.aes("min_rank", xend="max_rank", yend="y"), color=FAINT, size=2.2, lineend="round"),
+            p9.geom_point(color=BLUE, size=2.4, stroke=0),
+            rank_scale(data.select(pl.max_horizontal("rank", "max_rank").max()).item()),
+        ],
+        notes=[f"A point is the rank; a bar runs from the best to the worst rank without any one {noun}."],
+        x="Rank",
+        y=rows,
+        **heading,
     )

@@ -1,6 +1,7 @@
 """Names and sentences made to fit: measured, shortened and wrapped."""
 
 import os.path
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -12,6 +13,8 @@ from matplotlib.textpath import text_to_path
 from steadyrank.plot.theme import LABEL_SIZE, fonts
 
 LONGEST_NAME = 44
+_WORD = re.compile(r"\S+(?: [<=>≤] \S+)?")
+"""A comparison, such as p < 0.001, stays on one line."""
 
 
 @lru_cache(maxsize=4096)
@@ -30,7 +33,7 @@ def widest(texts: Iterable[str], size: float = LABEL_SIZE) -> float:
 def wrapped(text: str, width: float, size: float = LABEL_SIZE) -> str:
     """The text broken at spaces into lines of at most `width` inches."""
     lines: list[str] = []
-    for word in text.split():
+    for word in _WORD.findall(text):
         if lines and widest([f"{lines[-1]} {word}"], size) <= width:
             lines[-1] += f" {word}"
         else:

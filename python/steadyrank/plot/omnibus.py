@@ -8,6 +8,7 @@ import polars as pl
 from steadyrank.cards import Polarity
 from steadyrank.plot.axes import Highlight, method_axis, placed
 from steadyrank.plot.canvas import figure
+from steadyrank.plot.layers import signed
 from steadyrank.plot.lettering import shortened
 from steadyrank.plot.sources import report_of
 from steadyrank.plot.theme import BLUE, GREY, INK, ORANGE
@@ -39,7 +40,7 @@ def skillings_mack(
             p9.geom_vline(xintercept=0, color=INK, size=0.4),
             p9.geom_vline(xintercept=[-2, 2], color=GREY, size=0.4, linetype="dashed"),
             p9.scale_fill_manual({True: BLUE, False: ORANGE}, guide=None),
-            p9.scale_x_continuous(limits=(-reach, reach), expand=(0, 0)),
+            p9.scale_x_continuous(limits=(-reach, reach), labels=signed, expand=(0, 0)),
         ],
         title="Do the methods differ at all?",
         subtitle=outcome(report, "Skillings-Mack"),

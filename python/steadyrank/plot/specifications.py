@@ -12,7 +12,7 @@ from steadyrank.plot.axes import Highlight, method_axis, placed
 from steadyrank.plot.canvas import figure
 from steadyrank.plot.layers import percent, ruled, shift_cells
 from steadyrank.plot.sources import report_of
-from steadyrank.plot.theme import BLUE, GREY, INK, ORANGE, PALE
+from steadyrank.plot.theme import BLUE, INK, ORANGE, PALE
 from steadyrank.settings import Scores
 from steadyrank.words import counted
 
@@ -25,7 +25,8 @@ def specification_curve(
 ) -> p9.ggplot:
     """Every combination of choices: its tau with the ranking reported, each method's shift, and what it consists of."""
     report = report_of("specification_curve", scores, polarity, options)
-    methods = method_axis(report, report.methods.sort("rank", "method", nulls_last=True)["method"], highlight, top, 20)
+    order = report.methods.sort("rank", "method", nulls_last=True)
+    methods = method_axis(report, order["method"], highlight, top, 20, order.filter(min_rank=1)["method"])
     specs = report.specifications.sort("specification").with_columns(x=pl.int_range(1, pl.len() + 1))
     data = (
         placed(report.ranks, y=methods)
@@ -44,7 +45,7 @@ def specification_curve(
         pitch=0.145,
     )
     lines = pl.DataFrame({"y": [1, (1 + _CURVE_ROWS) // 2, _CURVE_ROWS, *dots["y"].unique().sort()]})
-    size = min(1.8, max(0.9, 120 / len(specs)))
+    size = min(1.8, max(1.1, 120 / len(specs)))
     return figure(
         data,
         p9.aes("x", "y"),
@@ -53,7 +54,7 @@ def specification_curve(
             ruled(lines.with_columns(x=0.5, xend=len(specs) + 0.5, yend="y"), color=PALE, size=0.4),
             p9.geom_point(data=data.filter(rank=1), color=INK, fill="white", size=0.8 * size, stroke=0.25),
             p9.geom_point(p9.aes(color="first_place"), curve, size=1.3 * size, stroke=0),
-            p9.geom_point(data=dots, shape="s", color=GREY, size=size, stroke=0),
+            p9.geom_tile(data=dots, width=0.8, height=0.62, fill="#555555"),
             p9.scale_color_manual({"holds": BLUE, "changes": ORANGE}, name="First place", limits=["holds", "changes"]),
             p9.scale_x_continuous(expand=(0, 0), breaks=[]),
         ],

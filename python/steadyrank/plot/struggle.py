@@ -25,9 +25,9 @@ def dataset_struggle(
     table = report.deviations.filter(pl.col("method").is_in(methods.names))
     datasets = _datasets(report, table)
     numbered = len(methods) * len(datasets) <= MOST_NUMBERED
-    upright = len(datasets) <= max(30, len(methods))
+    upright = len(datasets) <= max(40, len(methods))
     x, y = (datasets, methods) if upright else (methods, datasets)
-    x = x.but(pitch=min(0.5, max(0.3, 3 / len(x))))
+    x = x.but(pitch=min(0.5, max(0.3 if numbered else 0.22, 3 / len(x))))
     data = placed(table, x=x, y=y).with_columns(mark=_MARK, shown=pl.when(pl.col("status") == "ok").then("deviation"))
     rank = pl.when(pl.col("status") == "ok").then(pl.col("rank").cast(pl.String))
     return figure(

@@ -37,7 +37,7 @@ def theme_steadyrank() -> p9.theme:
     text, blank = p9.element_text, p9.element_blank()
     look = p9.theme_minimal(base_size=TEXT_SIZE)
     look += p9.theme(
-        text=text(family=fonts(), color=INK),
+        text=text(color=INK),
         plot_title=text(size=TITLE_SIZE, weight="bold", ha="left"),
         plot_subtitle=text(size=TEXT_SIZE, ha="left", linespacing=1.25),
         plot_caption=text(size=SMALL_SIZE, ha="left", color="#555555", linespacing=1.25),
@@ -59,6 +59,8 @@ def theme_steadyrank() -> p9.theme:
         strip_text=text(size=TEXT_SIZE, weight="bold"),
         dpi=DPI,
     )
+    # plotnine would deal a list of families out to the labels, one each; matplotlib falls back along it.
+    del look.themeables["text"].theme_element.properties["family"]
     # Publishers refuse the Type 3 fonts that matplotlib embeds by default.
-    look._rcParams.update({"text.parse_math": False, "pdf.fonttype": 42})
+    look._rcParams.update({"font.family": fonts(), "text.parse_math": False, "pdf.fonttype": 42})
     return look

@@ -20,8 +20,11 @@ from steadyrank.words import counted, p_value
 
 _LEVEL, _WIDEST = 0.95, 20.0
 """In inches: one level of the tree, and all its leaves."""
-_BAR = 0.68
+_BAR = 0.64
 """The longest bar, as a share of a leaf's width."""
+
+
+_WORTH = pl.when(pl.col("worth") < 0.001).then(pl.lit("<0.001")).otherwise(decimals("worth", 3))
 
 
 @dataclass(frozen=True)
@@ -42,10 +45,8 @@ def bradley_terry_tree(
     nodes, splits, worths = (x.filter(metric=report.metric) for x in (report.nodes, report.splits, report.worths))
     children = {node: (left, right) for node, left, right in splits.select("node", "left", "right").iter_rows()}
     leaves = _leaves(1, children)
-    order = worths.filter(pl.col("node").is_in(leaves)).group_by("method").agg(pl.col("rank").min())
-    overall = worths.filter(node=1).select("method", overall="rank")
-    keys = ("overall",) if len(order) <= 30 else ("rank", "overall")
-    rows = method_axis(report, order.join(overall, "method").sort(*keys, "method")["method"], highlight, top, 30)
+    overall = worths.filter(node=1).sort("group", "rank", "method", nulls_last=True)["method"]
+    rows = method_axis(report, overall, highlight, top, 30, worths.filter(rank=1)["method"])
     layout = _layout(nodes, children, leaves, 1 / rows.step)
     data = placed(worths.filter(pl.col("node").is_in(leaves)).drop_nulls("worth"), y=rows)
     start = pl.col("node").replace_strict({leaf: at + 0.06 for at, leaf in enumerate(leaves)})
@@ -62,7 +63,7 @@ def bradley_terry_tree(
                 color=GREY,
                 size=0.4,
             ),
-            written(data.with_columns(x=pl.col("end") + 0.03 / layout.leaf_width, text=decimals("worth")), ha="left"),
+            written(data.with_columns(x=pl.col("end") + 0.03 / layout.leaf_width, text=_WORTH), ha="left"),
             *_branches(nodes, splits, layout),
             p9.scale_x_continuous(limits=(0, len(leaves)), expand=(0, 0), breaks=[]),
             p9.expand_limits(y=ceiling),
@@ -126,5 +127,7 @@ def _branches(nodes: pl.DataFrame, splits: pl.DataFrame, layout: _Layout) -> lis
 
 
 def _subtitle(report: Report, leaves: int) -> str:
+    if not report.features:
+        return f"Worths on {tested(report)}. The datasets have no features to split them by."
     found = f"the datasets fall into {leaves} kinds" if leaves > 1 else "no feature is shown to matter"
     return f"On {tested(report)}, {found} at alpha {report.alpha:g}."

@@ -13,6 +13,7 @@ from steadyrank.plot.layers import NO_GRID, percent, written
 from steadyrank.plot.sources import report_of
 from steadyrank.plot.theme import CATEGORIES, FAINT, GREY
 from steadyrank.settings import Scores
+from steadyrank.tables import Report
 
 _COLOURS = {
     "dataset": CATEGORIES[4],
@@ -27,7 +28,7 @@ def variance_decomposition(
 ) -> p9.ggplot:
     """The shares of the variation in rank that the datasets and each choice explain, pooled and for each method."""
     report = report_of("variance_decomposition", scores, polarity, options)
-    methods = method_axis(report, report.methods["method"], highlight, top)
+    methods = method_axis(report, _best_first(report), highlight, top)
     factors = sorted(report.shares["factor"], key=lambda f: [*_COLOURS, f].index(f))
     pooled = report.shares.select("factor", "share", y=pl.lit(1, pl.Int64), highlighted=False)
     each = placed(report.methods, y=methods).with_columns(pl.col("y") + 2)
@@ -58,3 +59,12 @@ def variance_decomposition(
         y=replace(methods, names=["", "", *methods.names], texts=["All methods", "", *methods.labels]),
         legend=factors,
     )
+
+
+def _best_first(report: Report) -> list[str]:
+    """By the ranking, or by name where the methods have none in common."""
+    study, names = report.study, report.methods["method"].unique(maintain_order=True).to_list()
+    if study.attempt.refusals:
+        return list(names)
+    rank = dict(zip(study.methods, study.attempt.ranks[0].tolist(), strict=True))
+    return sorted(names, key=rank.__getitem__)
