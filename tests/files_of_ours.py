@@ -74,6 +74,7 @@ def assert_same_report(read, written):
     assert (type(read), read.name) == (type(written), written.name)
     for field in ("summary", "notes", "options", "on_demand"):
         assert getattr(read, field) == getattr(written, field), (written.name, field)
+    assert [name for name in dir(written) if not name.startswith("_") and not hasattr(read, name)] == []
     assert list(read.tables) == list(written.tables)
     for name in [*written.tables, "dropped"]:
         assert_frame_equal(getattr(read, name), getattr(written, name), check_exact=True)

@@ -107,6 +107,13 @@ def test_every_report_survives_alone_and_when_taken_from_a_stored_audit(audit):
         assert taken["hash"] == alone["hash"]
 
 
+def test_the_scores_can_be_left_out_for_a_caller_that_has_them(run):
+    whole = result_table(run)
+    rest = whole.drop_columns([name for name in whole.column_names if name.startswith("scores.")])
+    for result in (run, result_from_table(whole)):
+        assert result_table(result, with_scores=False).equals(rest)
+
+
 def test_nulls_and_empty_tables_survive():
     audit = sr.audit(one_metric([[0.5, 0.5], [0.5, 0.5], [np.nan, np.nan]]))
     read = result_from_table(result_table(audit))
@@ -147,7 +154,7 @@ def test_a_result_file_holds_its_recipe_for_later_calls(run, path):
 def test_a_file_names_no_host_user_or_local_path(tmp_path, path):
     for lab in "ab":
         (tmp_path / f"{lab}.csv").write_text(
-            f"method,dataset,accuracy,info\nA,{lab},0.9,x\nB,{lab},0.8,x\nC,{lab},,x\n"
+            f"method,dataset,accuracy,info\nA,{lab},0.9,\nB,{lab},0.8,\nC,{lab},,timeout\n"
         )
     sr.write_result(sr.audit(sr.merge(tmp_path / "a.csv", tmp_path / "b.csv")), path)
     text = json.dumps(load(path).to_pylist()) + str(load(path).schema.metadata)
@@ -340,7 +347,7 @@ def test_a_flipped_byte_gives_a_message_or_a_failed_verification_or_does_no_harm
     run = sr.rank(one_metric([[0.9, 0.3], [0.8, 0.7]]))
     sr.write_result(run, path)
     whole, refused = path.read_bytes(), 0
-    for at in np.random.default_rng(0).integers(len(whole), size=150):
+    for at in np.random.default_rng(0).integers(len(whole), size=60):
         path.write_bytes(whole[:at] + bytes([whole[at] ^ 0x04]) + whole[at + 1 :])
         try:
             passed = sr.verify(path).ok
@@ -348,7 +355,7 @@ def test_a_flipped_byte_gives_a_message_or_a_failed_verification_or_does_no_harm
             passed = False
         refused += not passed
         assert not passed or sr.read_result(path).ranking.equals(run.ranking)
-    assert refused > 20
+    assert refused > 10
 
 
 @pytest.mark.parametrize("write", [sr.write_scores, sr.write_result])

@@ -22,18 +22,23 @@ from steadyrank.pipeline.inputs import Scales
 _TABLES = {f"scores.{name}": columns for name, columns in layout("scores")["tables"].items()}
 _ANNOTATIONS = {"method": "scores.methods", "dataset": "scores.datasets"}
 _MOST_ROWS_KEPT = 500_000
-_KEPT: WeakKeyDictionary[Benchmark, tuple[dict[str, pa.Table], Hashes]] = WeakKeyDictionary()
+_KEPT: WeakKeyDictionary[Benchmark, dict[str, pa.Table]] = WeakKeyDictionary()
+_HASHES: WeakKeyDictionary[Benchmark, Hashes] = WeakKeyDictionary()
 
 
 def parts_of(benchmark: Benchmark) -> tuple[dict[str, pa.Table], Hashes]:
     """The tables and their hashes. Those of a small benchmark are kept, since each of its reports needs them."""
-    if benchmark in _KEPT:
-        return _KEPT[benchmark]
-    parts = _tables_of(benchmark)
-    found = parts, hashes_of(parts)
+    parts = _KEPT.get(benchmark) or _tables_of(benchmark)
     if len(parts["scores.cells"]) <= _MOST_ROWS_KEPT:
-        _KEPT[benchmark] = found
-    return found
+        _KEPT[benchmark] = parts
+    if benchmark not in _HASHES:
+        _HASHES[benchmark] = hashes_of(parts)
+    return parts, _HASHES[benchmark]
+
+
+def hashes_alone(benchmark: Benchmark) -> Hashes:
+    """The hashes, which are kept at any size."""
+    return _HASHES.get(benchmark) or parts_of(benchmark)[1]
 
 
 def _tables_of(benchmark: Benchmark) -> dict[str, pa.Table]:
@@ -49,7 +54,7 @@ def _tables_of(benchmark: Benchmark) -> dict[str, pa.Table]:
         for at, (metric, card) in enumerate(zip(benchmark.metrics, benchmark.cards, strict=True), 1)
     ]
     return {
-        "scores.cells": stored(benchmark.to_table()),
+        "scores.cells": stored(benchmark.to_table(coded=True)),
         "scores.summary": from_rows([summary], _TABLES["scores.summary"]),
         "scores.metrics": from_rows(cards, _TABLES["scores.metrics"]),
         "scores.methods": stored(benchmark.method_table),
@@ -97,7 +102,7 @@ def _as_written(parts: Mapping[str, pa.Table]) -> Benchmark:
     check_size(*map(len, names))
     rows = parts["scores.cells"]
     entries = _entries(rows, names, tuple(summary["replicates"] or ()), summary["paired"])
-    cells = collapse(entries, Scales.of(list(cards.values())), annotations.controls(methods))
+    cells = collapse(entries, Scales.of(tuple(cards.values())), annotations.controls(methods))
     arrays: dict[str, Any] = {name: x.T if isinstance(x, np.ndarray) else x for name, x in vars(cells).items()}
     return Benchmark(
         *names,

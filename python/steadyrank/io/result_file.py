@@ -24,13 +24,18 @@ from steadyrank.tables import Report, definition
 from steadyrank.words import listed
 
 
-def result_table(result: Report) -> pa.Table:
-    """The table of a result file. A result that was read from one is given back as it was stored."""
+def result_table(result: Report, *, with_scores: bool = True) -> pa.Table:
+    """The table of a result file. A result that was read from one is given back as it was stored.
+
+    A caller that has the columns ``scores.*`` already can do without them; the hashes cover them all the same.
+    """
     if not isinstance(result, Report):
         raise SteadyrankError(f"A result file holds an audit, a run or a report, not a {type(result).__name__}.")
     if stored := stored_result(result):
-        return stored.only(result.name)
-    return row_of(result.name, result.study, [result, *(result.reports.values() if isinstance(result, Audit) else ())])
+        table = stored.only(result.name)
+        return table.select([name for name in table.column_names if with_scores or not name.startswith("scores.")])
+    reports = [result, *(result.reports.values() if isinstance(result, Audit) else ())]
+    return row_of(result.name, result.study, reports, with_scores)
 
 
 def write_result(result: Report, path: FilePath) -> None:

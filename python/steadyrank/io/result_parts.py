@@ -79,10 +79,11 @@ def _hash_columns(hashes: digests.Hashes) -> dict[str, pa.Array]:
     return {"hash": pa.array([digests.overall(hashes)]), "hashes": _packed(table)}
 
 
-def row_of(kind: str, study: Study, reports: list[Report]) -> pa.Table:
+def row_of(kind: str, study: Study, reports: list[Report], with_scores: bool) -> pa.Table:
     """The table of a result file for reports that were just computed."""
     recipe = json.dumps(study.recipe.to_dict(), ensure_ascii=False)
-    scores, hashes = benchmark_parts.parts_of(study.benchmark)
+    scores = benchmark_parts.parts_of(study.benchmark)[0] if with_scores else {}
+    hashes = benchmark_parts.hashes_alone(study.benchmark)
     parts = {name: table for report in reports for name, table in report_parts(report).items()}
     plain = {"format": _LAYOUT["format"], "schema_version": _LAYOUT["version"], "kind": kind, "recipe": recipe}
     versions = [{"name": name, "version": number} for name, number in software().items()]

@@ -1,0 +1,25 @@
+"""Write the files under tests/files for a new version of the formats: `python tests/keep_files.py`.
+
+Those of a released version are never written again, since they stand for the files that users have.
+"""
+
+import json
+from pathlib import Path
+
+from files_of_ours import awkward_benchmark
+
+import steadyrank as sr
+from steadyrank.io.arrow_files import layout
+
+if __name__ == "__main__":
+    folder = Path(__file__).parent / "files" / layout("result")["version"]
+    folder.mkdir()
+    benchmark = awkward_benchmark()
+    audit = sr.audit(benchmark, by="source", method="NA", seed=3, weights={"bio": 3, "batch": 2, "cost": 1})
+    sr.write_scores(benchmark, folder / "scores.arrow")
+    sr.write_result(audit, folder / "audit.arrow")
+    small = benchmark.select(datasets=["d1", "d2", "d3"], metrics="mixing")
+    sr.write_result(sr.compare(small, awkward_benchmark(1, 4)), folder / "comparison.arrow")
+    sr.write_result(sr.verify(sr.rank(small)), folder / "verification.arrow")
+    known = {"values": benchmark.values[:2, :3].tolist(), "cards": [card.to_dict() for card in benchmark.cards]}
+    (folder / "benchmark.json").write_text(json.dumps(known).replace("NaN", "null") + "\n")
