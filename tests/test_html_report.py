@@ -5,10 +5,10 @@ import shutil
 import numpy as np
 import polars as pl
 import pytest
-from builders import HIGHER, NONE, one_metric
 from playwright.sync_api import sync_playwright
 
 import steadyrank as sr
+from builders import HIGHER, NONE, one_metric
 from steadyrank.plot import gallery
 
 NAMES = ["NA", "None", "007", "1e3", "=1+1", "<b>x</b>", "$x_1$", "Müller 模型", "</script><i>'\"&amp;", "w" * 150]

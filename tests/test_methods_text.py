@@ -1,9 +1,9 @@
 """The methods paragraph."""
 
 import pytest
-from builders import NONE, lettered, one_metric, random_benchmark
 
 import steadyrank as sr
+from builders import NONE, lettered, one_metric, random_benchmark
 from steadyrank.recipe import CHOICES
 from steadyrank.report import phrases
 from steadyrank.report.methods_text import author_and_year, methods_text

@@ -5,11 +5,11 @@ import itertools
 import numpy as np
 import polars as pl
 import pytest
-from builders import HIGHER, LOWER, NONE, column, lettered, one_metric, random_benchmark
 from polars.testing import assert_frame_equal
 from scipy import stats
 
 import steadyrank as sr
+from builders import HIGHER, LOWER, NONE, column, lettered, one_metric, random_benchmark
 from steadyrank.mcda import critical_difference, skillings_mack
 from steadyrank.stats.normal_range import range_quantile, range_tail
 from steadyrank.stats.signed_rank import holm, signed_rank_p

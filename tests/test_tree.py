@@ -3,11 +3,11 @@
 import numpy as np
 import polars as pl
 import pytest
-from builders import HIGHER, LOWER, NONE, column, one_metric, random_benchmark
 from polars.testing import assert_frame_equal
 from scipy.stats import rankdata
 
 import steadyrank as sr
+from builders import HIGHER, LOWER, NONE, column, one_metric, random_benchmark
 from steadyrank.mcda import bradley_terry_tree
 from steadyrank.stats.bradley_terry import fit_worths
 
@@ -168,3 +168,19 @@ def test_the_published_benchmarks_split_as_the_manual_says(svg, duo):
 def test_what_cannot_be_grown_is_refused_with_the_cause(values, options, message):
     with pytest.raises(sr.SteadyrankError, match=message):
         bradley_terry_tree(of(values), **options)
+
+
+def test_holes_that_go_with_a_feature_do_not_split_datasets_that_all_agree():
+    large = np.arange(30) >= 15
+    values = np.tile(np.arange(5.0)[:, None], 30)
+    values[1:3, large] = NONE
+    assert bradley_terry_tree(of(values, large=large)).n_leaves == 1
+
+
+def test_a_method_that_always_wins_leaves_the_residuals_of_the_others_alone():
+    values = np.random.default_rng(0).normal(size=(12, 4)).round(1)
+    values[[0, 3], [1, 2]] = NONE
+    alone, led = (
+        fit_worths(rankdata(-x, axis=1, nan_policy="omit")) for x in (values, np.insert(values, 2, 99, axis=1))
+    )
+    assert led.residuals == pytest.approx(np.insert(alone.residuals, 2, 0, axis=1), abs=1e-8)

@@ -43,7 +43,7 @@ class Blocks:
         blocks = cls(study, metric, merit, np.arange(len(merit)), np.arange(merit.shape[1]))
         if metric is None and study.per_dataset.refusals:
             refused = study.per_dataset.refused
-            reasons = [str(refusals.reason(study, study.per_dataset, at)) for at in np.flatnonzero(refused)]
+            reasons = [str(refusals.reason(study, study.per_dataset, at)) for at in np.flatnonzero(refused).tolist()]
             blocks = blocks.without(refused, reasons)
         lonely = present(blocks.merit)[:, 0] < 2
         blocks = blocks.without(lonely, ["fewer than two methods have a value"] * int(lonely.sum()))
@@ -124,7 +124,8 @@ class Blocks:
         if unused := [name for name in ("weight", "group") if study.has_dataset_column(name)]:
             yield f"This test gives no weight to the datasets' {listed(unused)}: each counts once."
         if self.metric is None and study.recipe.missing == "adjust":
-            partial = (study.offered[..., None] & ~study.known).any(axis=0)[np.ix_(self.datasets, self.methods)]
+            lacking = np.asarray((study.offered[..., None] & ~study.known).any(axis=0))
+            partial = lacking[np.ix_(self.datasets, self.methods)]
             if fitted := int((partial & (self.merit == self.merit)).sum()):
                 yield (
                     f"In {counted(fitted, 'case')} a method lacks a metric on a dataset, "

@@ -25,7 +25,7 @@ _CLOSE = 10
 
 def _complete(blocks: Blocks) -> Blocks:
     holes = np.isnan(blocks.merit)
-    gappy = holes.any(axis=1)
+    gappy = np.asarray(holes.any(axis=1))
     if (~gappy).sum() < 2 <= len(gappy):
         raise SteadyrankError(
             f"Fewer than two datasets have every method on {blocks.subject}; skillings_mack takes incomplete ones."
@@ -86,7 +86,8 @@ class Nemenyi(Omnibus):
     @cached_property
     def reach(self) -> Ints:
         """For each method, the last one such that no two from it to that one are apart."""
-        return self.mean_ranks.searchsorted(self.mean_ranks + (self._gap if self.can_separate else np.inf), "right") - 1
+        gap = self._gap if self.can_separate else np.inf
+        return np.asarray(self.mean_ranks.searchsorted(self.mean_ranks + gap, "right") - 1)
 
     def p_values(self) -> Floats:
         a, b = self.every_pair()
@@ -168,6 +169,7 @@ class Nemenyi(Omnibus):
         against = f"but cannot be told apart from {rivals}" if len(close) else "ahead of every other method"
         total = self.k * (self.k - 1) // 2
         count = f"{self.pairs_apart:,} of {counted(total, 'pair')} {'differs' if self.pairs_apart == 1 else 'differ'}"
+        said += " Even so, some pairs stand apart." * (self.verdict != DIFFER)
         return f"{said} {lead}, {against}; {count} {rule}."
 
     def notes(self) -> Iterator[str]:

@@ -259,8 +259,9 @@ def _finding(tree: Tree) -> str:
     largest = max(upsets, key=lambda node: len(node.rows))
     groups, overall, there = root.worths.groups, _leading(tree, root) == 1, _leading(tree, largest)
     contested, names = np.isin(groups, groups[overall & (there > 1)]), np.array(blocks.names, object)
+    highest = "The highest worth" + " of its group" * bool(groups.any())
     return (
-        f"{said} The highest worth{' of its group' * bool(groups.any())} goes to {listed(names[overall & contested], 3)} "
+        f"{said} {highest} goes to {listed(names[overall & contested], 3)} "
         f"overall, but to {listed(names[(there == 1) & contested], 3)} on the {counted(len(largest.rows), 'dataset')} "
         f"where {_where(tree, largest)}."
     )

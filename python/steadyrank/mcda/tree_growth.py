@@ -104,7 +104,7 @@ class Tree:
     def _find_split(self, node: Node) -> Split | None:
         # On this scale a dataset with few methods varies as much as one with all of them.
         sizes = present(self.ranks[node.rows])
-        x = leading_directions(node.worths.residuals / np.sqrt(sizes * (sizes**2 - 1.0)))
+        x = leading_directions(node.worths.residuals.round(8) / np.sqrt(sizes * (sizes**2 - 1.0)))
         candidates = {feature.name: found for feature in self.features if (found := self._candidate(feature, node, x))}
         count = len(candidates) * max((len(tests) for _, _, tests in candidates.values()), default=0)
         node.draws = max(self.draws, math.ceil(_DRAWS_IN_TAIL * count / self.alpha) - 1)

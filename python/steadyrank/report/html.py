@@ -167,8 +167,8 @@ def _ranking(result: Report, run: Report | None, figures: list[Rendered], findin
     elif "rank_low" in table.columns and table["rank_low"].is_not_null().any():
         bootstrap = result.bootstrap
         reading += (
-            f" The bar spans the {bootstrap.level:.0%} interval of the rank, from rank low to rank high, and p first is "
-            f"the share of resamples of the {bootstrap.resampled} in which the method is first."
+            f" The bar spans the {bootstrap.level:.0%} interval of the rank, from “rank low” to “rank high”; “p first” "
+            f"is the share of resamples of the {bootstrap.resampled} in which the method is first."
         )
     tables = [as_table("run", "ranking", table, spans=_spans(table)), *(_tables(run, "ranking") if run else [])]
     notes = [note for note in result.notes if not any(note in finding for finding in findings)]

@@ -6,6 +6,7 @@ import numpy as np
 
 from steadyrank.arrays import Floats, Ints, Mask, filled, highest, present
 from steadyrank.stats.meeting import meeting_groups
+from steadyrank.ties import average_ranks, competition_ranks
 
 _MOST_STEPS, _CONVERGED, _LONGEST_STEP = 200, 1e-5, 2.0
 _LARGEST_DIRECT = 300
@@ -29,18 +30,30 @@ def fit_worths(ranks: Floats) -> Worths:
     """Maximum likelihood, from average ranks (blocks, methods) with 1 the best. Every method is in some block."""
     seen = ranks == ranks
     wins, there = filled(present(ranks) - ranks), seen.astype(float)
-    meetings, total, groups = there.T @ there, wins.sum(axis=0), meeting_groups(seen)
+    meetings, groups, tiers = there.T @ there, meeting_groups(seen), _tiers(ranks, seen)
     np.fill_diagonal(meetings, 0)
-    smoothed = not _finite(ranks, seen, int(groups.max()) + 1)
-    if smoothed:
-        total += (meetings > 0).sum(axis=1) / 2
-        meetings += meetings > 0
-    log_worths = _newton(total, meetings, groups)
-    return Worths(log_worths, groups, wins - there * (there @ _chances(log_worths).T - 0.5), smoothed)
+    if tiers.max() > groups.max():
+        log_worths = _newton(wins.sum(axis=0) + (meetings > 0).sum(axis=1) / 2, meetings + (meetings > 0), groups)
+        return Worths(log_worths, groups, _residuals_within(tiers, ranks, meetings), True)
+    log_worths = _newton(wins.sum(axis=0), meetings, groups)
+    return Worths(log_worths, groups, wins - there * (there @ _chances(log_worths).T - 0.5), False)
 
 
-def _finite(ranks: Floats, seen: Mask, groups: int) -> bool:
-    """Whether, within each group, a chain of wins or ties leads from every method to every other (Ford's condition)."""
+def _residuals_within(tiers: Ints, ranks: Floats, meetings: Floats) -> Floats:
+    """In the limit of the plain fit, wins between tiers are certain. Smoothed residuals would follow the holes."""
+    residuals, shared = np.zeros(ranks.shape), np.bincount(tiers)[tiers] > 1
+    if shared.any():
+        tiers, ranks = np.unique(tiers[shared], return_inverse=True)[1], ranks[:, shared]
+        there, together = (ranks == ranks).astype(float), tiers[:, None] == tiers
+        places = average_ranks(tiers * (len(shared) + 1.0) - ranks, 0.0)
+        wins = filled(places - competition_ranks(0 * ranks - tiers, 0.0))
+        log_worths = _newton(wins.sum(axis=0), meetings[np.ix_(shared, shared)] * together, tiers)
+        residuals[:, shared] = wins - there * (there @ (_chances(log_worths) * together).T - 0.5)
+    return residuals
+
+
+def _tiers(ranks: Floats, seen: Mask) -> Ints:
+    """A code for each set of methods in which a chain of wins or ties leads from any to any other."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
@@ -49,7 +62,7 @@ def _finite(ranks: Floats, seen: Mask, groups: int) -> bool:
     ahead, behind = order[:, :-1], order[:, 1:]
     ends = np.append(ahead[steps >= 0], behind[steps == 0]), np.append(behind[steps >= 0], ahead[steps == 0])
     links = coo_array((np.ones(len(ends[0])), ends), shape=(ranks.shape[1],) * 2)
-    return bool(connected_components(links, connection="strong")[0] == groups)
+    return np.asarray(connected_components(links, connection="strong")[1])
 
 
 def _chances(log_worths: Floats) -> Floats:
