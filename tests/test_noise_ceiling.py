@@ -39,6 +39,7 @@ NULLS = {
     "no differences": lambda seed: noise(seed),
     "one order, uneven noise": lambda seed: ORDER + noise(seed) * np.geomspace(0.1, 10, 10)[:, None, None],
     "shared folds": lambda seed: noise(seed) + 5 * noise(seed + 99, (1, 10, 1, 5)),
+    "two coarse runs of two methods": lambda seed: np.random.default_rng(seed).binomial(10, 0.9, (2, 12, 1, 2)) / 10,
     "few values": lambda seed: np.random.default_rng(seed).binomial(10, 0.9, (8, 10, 1, 3)) / 10,
 }
 

@@ -46,6 +46,12 @@ def test_the_curve_is_what_ranking_the_subset_gives(recipe):
         assert report.curve["in_sample_tau"][size - 1] == pytest.approx(want)
 
 
+def test_the_named_datasets_reach_the_target(duo):
+    report = sr.mcda.representative_datasets(duo)
+    full, part = (sr.rank(b).ranking.sort("method")["rank"] for b in (duo, duo.select(datasets=report.datasets)))
+    assert report.size < 12 and kendalltau(full, part).statistic >= 0.9 and report.held_out_tau >= 0.9
+
+
 def test_a_dataset_that_few_methods_ran_does_not_stand_for_all():
     rng = np.random.default_rng(2)
     values = np.arange(12.0)[:, None, None] + rng.normal(size=(12, 6, 1))

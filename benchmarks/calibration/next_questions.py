@@ -42,6 +42,10 @@ def noise(rng):
         "noise differs by method, 3 runs": by_method * draw(3),
         "shared folds, holes": with_holes(rng, draw() + 3 * rng.normal(size=(1, 12, 1, 5))),
         "few distinct values, 3 runs": rng.binomial(10, 0.9, (10, 12, 1, 3)) / 10,
+        "few distinct values, 2 runs, 2 methods": rng.binomial(10, 0.9, (2, 12, 1, 2)) / 10,
+        "one order on half the datasets, none on the rest": 10 * order * (np.arange(12) % 2)[:, None, None] + draw(),
+        "the same with few distinct values, 3 runs": order * (np.arange(12) % 2)[:, None, None]
+        + rng.binomial(10, 0.9, (10, 12, 1, 3)) / 10,
         "only n and sd": replace(benchmark(draw()), replicates=None),
     }
     for name, values in nulls.items():

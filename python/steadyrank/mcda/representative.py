@@ -42,7 +42,7 @@ def representative_datasets(
     scores, polarity, **settings
         As for `rank`. Datasets that share a `cluster` are taken together, and sizes then count clusters.
     target
-        The tau with the full ranking that a subset must reach, on held-out methods.
+        The tau with the full ranking that a subset must reach, on held-out methods and on all.
     largest
         The largest size of subset to try.
     splits
@@ -125,7 +125,8 @@ class _Subsets:
         self.held_out = filled(mean(_kept(self.full[held][:, None], on_held), axis=0)[0])
         self.held_out[-1] = 1
         self.random = _kept(self.full, ranks[splits + 1 :])
-        self.enough = self._first_to_reach(self.held_out)
+        self.reached = np.minimum(self.held_out, self.in_sample)
+        self.enough = self._first_to_reach(self.reached)
         self.random_size = self.sizes[self._first_to_reach(self.random.mean(axis=0))]
         self.keeps_first = np.array_equal(ranks[0, self.enough] == 1, self.full == 1)
         as_good = (self.random.mean(axis=1) >= self.held_out.mean() - TOLERANCE).sum()
@@ -190,15 +191,15 @@ class _Subsets:
         if size == self.units:
             tried = "smaller subset" if self.sizes[-2] == size - 1 else f"subset of up to {self.sizes[-2]:,}"
             return (
-                f"No {tried} of the {units} was found to keep the ranking at a tau of {self.target:g} on held-out "
-                f"methods; {self.sizes[-2]:,} reach {self.held_out[-2]:.2f}."
+                f"No {tried} of the {units} was found to keep the ranking at a tau of {self.target:g}; "
+                f"a subset of {self.sizes[-2]:,} reaches {self.reached[-2]:.2f}."
             )
         names = self.subset()["dataset"]
         which = f" ({listed(names)})" if len(names) <= 4 else ""
         text = f"{size:,} of the {units}{which} {'keeps' if size == 1 else 'keep'} the ranking"
         text += f" at a tau of {self.held_out[self.enough]:.2f} on held-out methods"
         text += "." if self.keeps_first else ", though not its first place."
-        text += f" As many taken at random reach {self.random[:, self.enough].mean():.2f}"
+        text += f" Taken at random, {self.random_size:,} reach {self.target:g} on average"
         if np.isnan(self.p):
             return f"{text}."
         verdict = "choosing does better" if self.p <= _ALPHA else "choosing is not shown to do better"

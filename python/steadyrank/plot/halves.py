@@ -25,7 +25,7 @@ def noise_ceiling(scores: Scores, polarity: Polarity = None, **options: Any) -> 
     rows = spread_over("dataset", report.datasets["dataset"], "datasets")
     data = placed(report.datasets, y=rows)
     points = data.unpivot(list(_SIDES), index="y", variable_name="side", value_name="tau")
-    sides = {"limits": list(_SIDES), "labels": list(_SIDES.values()), "name": "Agreement with"}
+    sides: dict[str, Any] = {"limits": list(_SIDES), "labels": list(_SIDES.values()), "name": "Agreement with"}
     return figure(
         data,
         p9.aes(y="y"),
@@ -60,7 +60,7 @@ def noise_components(scores: Scores, polarity: Polarity = None, **options: Any) 
         [
             p9.geom_rect() if len(data) else None,
             p9.scale_fill_manual(colours, limits=list(COMPONENTS), name="Source"),
-            p9.scale_x_continuous(labels=lambda shares: list(map(percent, shares)), expand=(0, 0.02)),
+            p9.scale_x_continuous(labels=lambda shares: [percent(share) for share in shares], expand=(0, 0.02)),
             p9.expand_limits(x=[0, 1]),
         ],
         title="Where does each metric's variance come from?",

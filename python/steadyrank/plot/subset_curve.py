@@ -24,7 +24,7 @@ def representative_datasets(scores: Scores, polarity: Polarity = None, **options
     report = report_of("representative_datasets", scores, polarity, options)
     curve = report.curve
     lines = curve.unpivot(list(_LINES), index="size", variable_name="subset", value_name="tau")
-    kinds = {"limits": list(_LINES), "labels": list(_LINES.values()), "name": "Subsets"}
+    kinds: dict[str, Any] = {"limits": list(_LINES), "labels": list(_LINES.values()), "name": "Subsets"}
     total = curve["size"][-1]
     breaks = [n for n in (1, 3, 10, 30, 100, 300, 1000, 3000, 10_000) if n <= total]
     across = p9.scale_x_log10(breaks=breaks) if total > 61 else p9.scale_x_continuous(breaks=rank_breaks(total))
@@ -47,7 +47,7 @@ def representative_datasets(scores: Scores, polarity: Polarity = None, **options
         notes=[
             "In sample, the same methods choose and judge, which flatters the choice.",
             "The band holds the middle 90% of random subsets.",
-            f"The ring marks the smallest size that reaches the dashed target of {report.target:g}.",
+            f"The ring marks the smallest size at which both blue lines reach the dashed target of {report.target:g}.",
         ],
         x=f"Number of {report.unit}s" + " (log scale)" * (total > 61),
         y="Kendall's tau-b with the full ranking",

@@ -26,6 +26,8 @@ def lead_z(scores: Floats, errors: Floats, n: Floats, opponents: Ints, paired: b
     if paired:
         variance = np.maximum(variance - 2 * errors @ errors[:, opponents].swapaxes(-1, -2), 0)
     df = np.minimum(n[..., None], n[:, None, opponents]) - 1 + 0 * lead
+    # Coarse values can coincide in every run on one dataset, which the noise on the others shows to be luck.
+    variance = np.where(mean(variance, (1, 2)) <= TOLERANCE**2, mean(variance, (0, 1, 2)) + 0 * lead, variance)
     typical = mean(variance, (1, 2))
     others = np.maximum(present(scores)[..., None] - 2, 0) * df
     borrowed = np.minimum(_prior_df(variance, typical, df), others)
