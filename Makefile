@@ -56,8 +56,9 @@ check: $(r_env)/.ready
 vignettes: r-package
 	$(in_r) python scripts/vignettes.py
 
-bench: $(venv)/.ready-to-test r-package
-	$(in_r) "$(venv)/bin/python" benchmarks/run.py
+# The peers get an environment of their own. BENCH holds options, such as BENCH='--only smaa'.
+bench: .bench/.ready r-package
+	$(in_r) .bench/bin/python benchmarks/run.py $(BENCH)
 
 r-package: $(r_env)/.ready
 	$(in_r) R CMD INSTALL r-package
@@ -77,6 +78,11 @@ $(venv)/.ready: pyproject.toml | $(venv)/bin/python
 $(venv)/.ready-to-test: pyproject.toml | $(venv)/bin/python
 	"$(venv)/bin/python" -m pip install --quiet --editable '.[test]'
 	touch "$@" "$(venv)/.ready"
+
+.bench/.ready: pyproject.toml
+	$(PYTHON) -m venv .bench
+	.bench/bin/python -m pip install --quiet --editable '.[bench]'
+	touch "$@"
 
 $(r_env)/.solved: environment.yml
 	$(if $(CONDA),,$(error Setting up R needs micromamba, mamba or conda, and none was found))

@@ -65,9 +65,7 @@ def help_page(name: str, docstring: str, options: list[str]) -> Iterator[str]:
     described = list(entries(found.get("Parameters", "")))
     if undocumented := set(options) - {option for names, _ in described for option in names}:
         raise SystemExit(f"The docstring of {name} has no entry for {', '.join(sorted(undocumented))}.")
-    remarks = [
-        re.sub(r"^\s*As for `rank`[.,;]?", "", text) for names, text in described if set(names) & set(SHARED)
-    ]
+    remarks = [re.sub(r"^\s*As for `rank`[.,;]?", "", text) for names, text in described if set(names) & set(SHARED)]
     yield defined["title"]
     for paragraph in (*found[""].split("\n\n"), *(text for text in remarks if text.strip()[:1].isupper())):
         if paragraph.strip():

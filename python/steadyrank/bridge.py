@@ -43,6 +43,7 @@ if TYPE_CHECKING:
 VERSION = steadyrank.__version__
 _SECONDS_BEFORE_PROGRESS, _SECONDS_BETWEEN_PROGRESS = 1.5, 0.2
 _PER_METRIC = ("weights", "weighting", "baselines", "targets")
+_REPORT_OF_FIGURE = dict(sorted((name, report) for report, names in FIGURES.items() for name in names))
 _tokens: WeakKeyDictionary[Benchmark, int] = WeakKeyDictionary()
 _next_token = itertools.count()
 
@@ -145,7 +146,7 @@ def _exported_result(result: Report, held: Sequence[int]) -> dict[str, Any]:
     # The scores in a stored result need not make a benchmark: a verification may be of a file that was altered.
     benchmark = None if stored_result(result) else result.study.benchmark
     token = benchmark and _tokens.setdefault(benchmark, next(_next_token))
-    table = result_table(result)
+    table = result_table(result, with_scores=token not in held)
     of_scores = [name for name in table.column_names if name.startswith("scores.")]
     return {
         "kind": "result",
@@ -157,7 +158,7 @@ def _exported_result(result: Report, held: Sequence[int]) -> dict[str, Any]:
 
 
 def attribute(owner: object, name: str) -> Any:
-    return getattr(owner, name)
+    return attrgetter(name)(owner)
 
 
 def method(owner: object, name: str, /, *arguments: Any, **keywords: Any) -> Any:
@@ -190,10 +191,9 @@ def recommended(names: Sequence[str], metrics: Sequence[str]) -> list[str]:
 
 def figure_table() -> pl.DataFrame:
     """Each figure, the report that it draws, and what it shows."""
-    report_of = {name: report for report, names in FIGURES.items() for name in names}
     rows = [
-        (name, report_of.get(name), " ".join((getattr(steadyrank.plot, name).__doc__ or "").split("\n\n")[0].split()))
-        for name in steadyrank.plot.__all__
+        (name, report, " ".join((getattr(steadyrank.plot, name).__doc__ or "").split("\n\n")[0].split()))
+        for name, report in _REPORT_OF_FIGURE.items()
     ]
     return pl.DataFrame(rows, schema=dict.fromkeys(("figure", "report", "shows"), pl.String), orient="row")
 
@@ -206,7 +206,7 @@ def figure(scores: Any, name: str | None, /, **options: Any) -> "ggplot":
         if not FIGURES.get(kind):
             raise SteadyrankError(f"A {kind} has no figure. sr_figures() lists those that there are.")
         name = FIGURES[kind][0]
-    drawn: ggplot = getattr(steadyrank.plot, one_of("figure", name, tuple(steadyrank.plot.__all__)))(scores, **options)
+    drawn: ggplot = getattr(steadyrank.plot, one_of("figure", name, tuple(_REPORT_OF_FIGURE)))(scores, **options)
     return drawn
 
 
@@ -215,16 +215,20 @@ def png(drawn: "ggplot", width: float, height: float, dpi: float) -> bytearray:
     wanted = drawn.theme.getp("figure_size")
     scale = max(1.0, wanted[0] / width, wanted[1] / height)
     buffer = BytesIO()
-    size = {"width": width * scale, "height": height * scale, "dpi": max(1, round(dpi / scale))}
-    drawn.save(buffer, "png", **size, limitsize=False, verbose=False)
+    _write(drawn, buffer, "png", (width * scale, height * scale), number("dpi", dpi, 20, 2400) / scale)
     return bytearray(buffer.getvalue())
 
 
 def save(drawn: "ggplot", path: str, width: float | None, height: float | None, dpi: float) -> None:
     """Write a figure at its own size, or at the inches given."""
-    if Path(path).suffix.lower() not in (".png", ".svg", ".pdf"):
+    form = Path(path).suffix.lower()[1:]
+    if form not in ("png", "svg", "pdf"):
         raise SteadyrankError(f"{path}: a figure is written as .png, .svg or .pdf.")
     sides = zip(("width", "height"), (width, height), drawn.theme.getp("figure_size"), strict=True)
-    size = {name: own if given is None else number(name, given, 1, 50) for name, given, own in sides}
+    inches = [own if given is None else number(name, given, 1, 50) for name, given, own in sides]
     with replacing(path) as temporary:
-        drawn.save(temporary, **size, dpi=round(number("dpi", dpi, 20, 1200)), limitsize=False, verbose=False)
+        _write(drawn, temporary, form, inches, number("dpi", dpi, 20, 1200))
+
+
+def _write(drawn: "ggplot", target: BytesIO | Path, form: str, inches: Sequence[float], dpi: float) -> None:
+    drawn.save(target, form, width=inches[0], height=inches[1], dpi=max(1, round(dpi)), limitsize=False, verbose=False)

@@ -32,20 +32,24 @@ frame_table <- function(frame) {
 
 plain_frame <- function(table) {
   force(table)
-  plain(tryCatch(table$to_data_frame(), error = function(error) {
-    table$cast(arrow::schema(lapply(table$schema$fields, without_views)))$to_data_frame()
-  }))
+  recast <- function(why) table$cast(do.call(arrow::schema, types_without_views(table$schema$fields)))$to_data_frame()
+  plain(tryCatch(table$to_data_frame(), error = recast, warning = recast))
 }
 
 # polars writes text as string views, which arrow does not convert to R. To look for them first would slow every call.
-without_views <- function(field) {
-  type <- field$type
-  arrow::field(field$name, switch(class(type)[1],
-    StructType = do.call(arrow::struct, lapply(type$fields(), without_views)),
-    ListType = arrow::list_of(without_views(type$value_field)),
-    LargeListType = arrow::large_list_of(without_views(type$value_field)),
-    if (grepl("string_view", type$ToString(), fixed = TRUE)) arrow::utf8() else type
-  ))
+without_views <- function(type) {
+  switch(class(type)[1],
+    StructType = do.call(arrow::struct, types_without_views(type$fields())),
+    ListType = arrow::list_of(without_views(type$value_type)),
+    LargeListType = arrow::large_list_of(without_views(type$value_type)),
+    DictionaryType = arrow::dictionary(arrow::int32(), without_views(type$value_type)),
+    if (type$ToString() == "string_view") arrow::utf8() else type
+  )
+}
+
+types_without_views <- function(fields) {
+  names(fields) <- vapply(fields, function(field) field$name, "")
+  lapply(fields, function(field) without_views(field$type))
 }
 
 # What arrow makes (tibbles, factors, vctrs lists, 64-bit integers) as data frames, text, lists and numbers.

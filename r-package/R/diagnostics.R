@@ -384,7 +384,7 @@ sr_leave_one_metric_out <- function(scores, polarity = NULL, ...) {
 #' * `pairs`: `a`, `b`, `rho`, `n_datasets`, `p_adjusted`, `redundant`
 #' * `sets`: `set`, `metrics`, `lowest_rho`, `weight`, `counts_twice`
 #' @references
-#' Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of Statistics 6(2),
+#' Holm S (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of Statistics 6(2),
 #' 65-70.
 #' @examplesIf sr_has_engine()
 #' sr_metric_redundancy(sr_example())
@@ -440,16 +440,16 @@ sr_missing_agreement <- function(scores, polarity = NULL, ...) {
 #' * `components`: `metric`, `component`, `variance`, `share`, `scale`
 #' * `notable_cells`: `method`, `dataset`, `rank`, `deviation`, `p_adjusted`, `within_noise`
 #' @references
-#' Searle, S. R., Casella, G. and McCulloch, C. E. (1992). Variance Components. Wiley.
+#' Searle SR, Casella G, McCulloch CE (1992). Variance Components. Wiley.
 #'
-#' Gail, M. and Simon, R. (1985). Testing for qualitative interactions between treatment effects and patient subsets.
+#' Gail M, Simon R (1985). Testing for qualitative interactions between treatment effects and patient subsets.
 #' Biometrics 41(2), 361-372.
 #'
-#' Smyth, G. K. (2004). Linear models and empirical Bayes methods for assessing differential expression in microarray
+#' Smyth GK (2004). Linear models and empirical Bayes methods for assessing differential expression in microarray
 #' experiments. Statistical Applications in Genetics and Molecular Biology 3(1), article 3.
 #'
-#' Benjamini, Y. and Hochberg, Y. (1995). Controlling the false discovery rate: a practical and powerful approach to
-#' multiple testing. Journal of the Royal Statistical Society B 57(1), 289-300.
+#' Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a practical and powerful approach to multiple
+#' testing. Journal of the Royal Statistical Society B 57(1), 289-300.
 #' @examplesIf sr_has_engine()
 #' sr_noise_ceiling(sr_example())
 #' @export
@@ -508,10 +508,10 @@ sr_normalization_agreement <- function(scores, polarity = NULL, ..., recommended
 #' * `upsets`: `a`, `b`, `won`, `tied`, `lost`, `decided`
 #' * `cycles`: `cycle`, `members`, `decided`
 #' @references
-#' Benavoli, A., Corani, G., Demsar, J. and Zaffalon, M. (2017). Time for a change: a tutorial for comparing multiple
-#' classifiers through Bayesian analysis. Journal of Machine Learning Research 18(77), 1-36.
+#' Benavoli A, Corani G, Demšar J, Zaffalon M (2017). Time for a change: a tutorial for comparing multiple classifiers
+#' through Bayesian analysis. Journal of Machine Learning Research 18(77), 1-36.
 #'
-#' Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of Statistics 6(2),
+#' Holm S (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of Statistics 6(2),
 #' 65-70.
 #' @examplesIf sr_has_engine()
 #' sr_pairwise_superiority(sr_example())
@@ -579,7 +579,7 @@ sr_quality_and_cost <- function(scores, polarity = NULL, ...) {
 #' part in choosing the subset. Choosing pays only where its curve lies above the band of random subsets.
 #'
 #' @inheritParams sr_rank
-#' @param target The tau with the full ranking that a subset must reach, on held-out methods.
+#' @param target The tau with the full ranking that a subset must reach, on held-out methods and on all.
 #' @param largest The largest size of subset to try.
 #' @param splits How many times a third of the methods is held out while the others choose the datasets.
 #' @param draws How many random subsets of each size to compare with.

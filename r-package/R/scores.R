@@ -26,6 +26,7 @@ sr_read_scores <- function(scores, polarity = NULL, ...) {
   if (is.null(polarity) && !...length() && format_of(scores) == "scores") {
     return(scores_from_table(read_arrow(scores), scores))
   }
+  if (is_report(scores)) scores <- engine("bridge.attribute", list(scores, "study.benchmark"))
   on_scores("read_scores", scores, polarity, list(...))
 }
 

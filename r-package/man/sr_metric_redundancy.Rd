@@ -51,6 +51,6 @@ sr_metric_redundancy(sr_example())
 \dontshow{\}) # examplesIf}
 }
 \references{
-Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of Statistics 6(2),
+Holm S (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of Statistics 6(2),
 65-70.
 }

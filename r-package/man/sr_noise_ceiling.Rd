@@ -54,14 +54,14 @@ sr_noise_ceiling(sr_example())
 \dontshow{\}) # examplesIf}
 }
 \references{
-Searle, S. R., Casella, G. and McCulloch, C. E. (1992). Variance Components. Wiley.
+Searle SR, Casella G, McCulloch CE (1992). Variance Components. Wiley.
 
-Gail, M. and Simon, R. (1985). Testing for qualitative interactions between treatment effects and patient subsets.
+Gail M, Simon R (1985). Testing for qualitative interactions between treatment effects and patient subsets.
 Biometrics 41(2), 361-372.
 
-Smyth, G. K. (2004). Linear models and empirical Bayes methods for assessing differential expression in microarray
+Smyth GK (2004). Linear models and empirical Bayes methods for assessing differential expression in microarray
 experiments. Statistical Applications in Genetics and Molecular Biology 3(1), article 3.
 
-Benjamini, Y. and Hochberg, Y. (1995). Controlling the false discovery rate: a practical and powerful approach to
-multiple testing. Journal of the Royal Statistical Society B 57(1), 289-300.
+Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a practical and powerful approach to multiple
+testing. Journal of the Royal Statistical Society B 57(1), 289-300.
 }

@@ -59,9 +59,9 @@ sr_pairwise_superiority(sr_example())
 \dontshow{\}) # examplesIf}
 }
 \references{
-Benavoli, A., Corani, G., Demsar, J. and Zaffalon, M. (2017). Time for a change: a tutorial for comparing multiple
-classifiers through Bayesian analysis. Journal of Machine Learning Research 18(77), 1-36.
+Benavoli A, Corani G, Demšar J, Zaffalon M (2017). Time for a change: a tutorial for comparing multiple classifiers
+through Bayesian analysis. Journal of Machine Learning Research 18(77), 1-36.
 
-Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of Statistics 6(2),
+Holm S (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of Statistics 6(2),
 65-70.
 }

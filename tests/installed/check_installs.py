@@ -1,6 +1,7 @@
-"""Each way of installing each package, outside the checkout. Slow, so `make test-install` runs it and `make test` does not.
+"""Each way of installing each package, outside the checkout.
 
-The git URL is that of the checkout, so those two tests see what is committed.
+These are slow, so `make test-install` runs them and `make test` does not. The git URL is that of the checkout, so
+those two tests see what is committed.
 """
 
 import json

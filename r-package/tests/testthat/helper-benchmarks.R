@@ -54,8 +54,8 @@ python <- function() {
 
 # A file in the checkout or beside it.
 outside <- function(...) {
-  path <- test_path("..", "..", "..", ...)
-  skip_if_not(file.exists(path), paste(file.path(...), "is not in reach of the package"))
+  path <- testthat::test_path("..", "..", "..", ...)
+  testthat::skip_if_not(file.exists(path), paste(file.path(...), "is not in reach of the package"))
   path
 }
 

@@ -50,12 +50,16 @@ test_that("a long call shows its progress and can be interrupted", {
     options(steadyrank.progress = TRUE)
     scores <- sr_example()
     # Another process sends the signal, so that it arrives while the engine is at work.
-    interrupt <- function(message) system(paste("sleep 0.1 && kill -INT", Sys.getpid()), wait = FALSE)
-    shown <- 0
+    sent <- FALSE
+    interrupt <- function(message) {
+      if (sent || !grepl("[0-9] of [0-9]", conditionMessage(message))) return()
+      sent <<- TRUE
+      system(paste("sleep 0.1 && kill -INT", Sys.getpid()), wait = FALSE)
+    }
     tryCatch(
       withCallingHandlers(
         sr_smaa(array(stats::runif(3000), c(300, 10)), "higher", draws = 1e6, aggregation = "topsis"),
-        message = function(message) if (grepl(" of ", conditionMessage(message)) && (shown <<- shown + 1) == 1) interrupt()
+        message = interrupt
       ),
       interrupt = function(condition) cat("interrupted\n")
     )

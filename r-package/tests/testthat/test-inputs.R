@@ -44,7 +44,8 @@ test_that("weights mean the same by name, by position and at any scale", {
     run <- quietly(sr_rank(values, "higher", weights = weights))
     expect_equal(score_of(run), c(method_3 = 0.55, method_1 = 0.5, method_2 = 0.25))
   }
-  for (weights in list(c(1, 1), 1, c(x = 1, y = 1, w = 1), c(-1, 1, 1), c(x = 1, 1, 1), c(x = 1, x = 2, y = 1, z = 1))) {
+  unfit <- list(c(1, 1), 1, c(x = 1, y = 1, w = 1), c(-1, 1, 1), c(x = 1, 1, 1), c(x = 1, x = 2, y = 1, z = 1))
+  for (weights in unfit) {
     expect_error(sr_rank(values, "higher", weights = weights), class = "steadyrank_error")
   }
 })

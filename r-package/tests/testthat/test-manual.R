@@ -6,7 +6,8 @@ test_that("the manual's R examples run", {
     blocks <- regmatches(text, gregexpr("(?s)(?<=\n```r\n).*?(?=\n```)", text, perl = TRUE))[[1]]
     if (!length(blocks)) next
     withr::with_tempdir(withr::with_pdf("figures.pdf", {
-      expect_no_error(quietly(utils::capture.output(source(exprs = parse(text = blocks), local = new.env(), echo = TRUE))))
+      code <- parse(text = blocks)
+      expect_no_error(quietly(utils::capture.output(source(exprs = code, local = new.env(), echo = TRUE))))
     }))
     ran <- ran + length(blocks)
   }

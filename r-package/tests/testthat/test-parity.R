@@ -24,7 +24,8 @@ test_that("every public Python function has an R function with the same options 
     ours <- lapply(ours[names(ours) != "..."], function(default) if (!is.symbol(default)) eval(default))
     # Python takes pictures there, and R only says whether to draw them.
     if (name == "write_report") theirs$figures <- TRUE
-    expect_mapequal(ours, lapply(theirs, unlist))
+    expect_setequal(as.character(names(ours)), as.character(names(theirs)))
+    expect_equal(unname(ours[names(theirs)]), unname(lapply(theirs, unlist)), label = name)
   }
 })
 
@@ -45,9 +46,14 @@ test_that("every diagnostic gives in R what the audit holds", {
 })
 
 test_that("every Python figure can be had in R", {
-  expect_setequal(sr_figures()$figure, public(python()$plot))
+  expect_setequal(sr_figures()$figure, setdiff(public(python()$plot), "theme_steadyrank"))
   audit <- awkward_audit()
-  for (figure in sr_figures()$figure) expect_gt(nrow(sr_plot_data(audit, figure)), 0, label = figure)
+  comparison <- sr_compare(audit, sr_rank(audit, recipe = "borda"))
+  figures <- sr_figures()
+  for (at in seq_len(nrow(figures))) {
+    data <- sr_plot_data(if (figures$report[at] == "comparison") comparison else audit, figures$figure[at])
+    expect_gt(nrow(data), 0, label = figures$figure[at])
+  }
 })
 
 test_that("every export has a help page with an example", {
