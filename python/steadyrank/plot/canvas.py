@@ -74,11 +74,16 @@ def figure(
     total_height = max(height + across.below, 1.3 + 0.18 * len(legend) if legend else 0.6) + room + 2 * _MARGIN
     inches = round(min(total_width, _LARGEST), 2), round(min(total_height, _LARGEST), 2)
     plot = Plot(data, mapping)
-    plot += theme_steadyrank()
+    plot += theme_steadyrank(cjk=_has_cjk(data, [subtitle, caption, *legend]))
     plot += _sized(*inches)
     for part in (p9.labs(**texts), *across.parts, *down.parts, *layers, *_outlines(x, y)):
         plot += part
     return plot
+
+
+def _has_cjk(data: pl.DataFrame, texts: Sequence[str]) -> bool:
+    columns = [pl.Series(texts), *data.select(pl.col(pl.String)).get_columns()]
+    return any(column.str.contains(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]").any() for column in columns)
 
 
 def _sized(width: float, height: float) -> p9.theme:

@@ -5,11 +5,12 @@ from typing import Any
 
 import plotnine as p9
 import polars as pl
+from matplotlib.ticker import MaxNLocator
 
 from steadyrank.cards import Polarity
 from steadyrank.plot.axes import Axis, Highlight, method_axis, placed
 from steadyrank.plot.canvas import figure
-from steadyrank.plot.layers import rank_breaks, ruled, written
+from steadyrank.plot.layers import ruled, written
 from steadyrank.plot.lettering import widest
 from steadyrank.plot.omnibus import outcome
 from steadyrank.plot.sources import report_of
@@ -30,20 +31,22 @@ def critical_difference(
     table = report.methods.filter(metric=report.metric)
     methods = method_axis(report, table["method"], highlight, top)
     data = placed(table, order=methods)
-    last = len(table) if len(methods) == len(table) else math.ceil(data["mean_rank"][-1])
-    last = max(last, 2)
-    inch = (last - 1) / _AXIS
+    first, last = 1, len(table)
+    if len(methods) < len(table):
+        first = min(math.floor(data["mean_rank"][0]), len(table) - 1)
+        last = max(math.ceil(data["mean_rank"][-1]), first + 1)
+    inch = (last - first) / _AXIS
     bars = _bars(report, data)
-    data = _hung(data, methods, 0.22 + _BAR_STEP * len(bars), (1 - _ELBOW * inch, last + _ELBOW * inch))
+    data = _hung(data, methods, 0.22 + _BAR_STEP * len(bars), (first - _ELBOW * inch, last + _ELBOW * inch))
     left, right = (widest(data.filter(left=side)["text"]) * 1.08 + _ELBOW + 0.08 for side in (True, False))
-    ruler = _ruler(report.critical_difference, (last + right * inch - 1) / inch, inch)
+    ruler = _ruler(report.critical_difference, float(first), last + right * inch)
     ceiling, floor = 0.55 if ruler else 0.25, data.select(pl.col("y").min()).item() - 0.1
     layers = [
-        *_axis(last),
+        *_axis(first, last),
         *ruler,
         *_stems(data, inch),
         ruled(bars.with_columns(pl.col("xend") + 0.002 * inch), color=BLUE, size=1.7, lineend="round"),
-        p9.scale_x_continuous(limits=(1 - left * inch, last + right * inch), expand=(0, 0), breaks=[]),
+        p9.scale_x_continuous(limits=(first - left * inch, last + right * inch), expand=(0, 0), breaks=[]),
         p9.scale_y_continuous(limits=(floor, ceiling), expand=(0, 0), breaks=[]),
     ]
     return figure(
@@ -68,7 +71,7 @@ def _bars(report: Report, shown: pl.DataFrame) -> pl.DataFrame:
     ends = report.cliques.filter(metric=report.metric).select(
         pl.col("first", "last").replace_strict(at, return_dtype=pl.Int64)
     )
-    spans = (
+    spans: pl.DataFrame = (
         ends.join(members, how="cross")
         .filter(pl.col("at").is_between("first", "last"))
         .group_by("first", "last")
@@ -107,21 +110,21 @@ def _stems(data: pl.DataFrame, inch: float) -> list[Any]:
     return layers
 
 
-def _axis(last: int) -> list[Any]:
-    breaks = list(range(1, last + 1)) if last <= 20 else rank_breaks(last)
-    return [
-        ruled({"x": [1, *breaks], "xend": [last, *breaks], "y": 0.0, "yend": [0.0, *[0.05] * len(breaks)]}, color=INK),
-        written({"x": breaks, "y": 0.13, "text": list(map(str, breaks))}, LABEL_SIZE),
-    ]
+def _axis(first: int, last: int) -> list[Any]:
+    ticks = MaxNLocator(16 if last < 100 else 8, steps=[1, 2, 5, 10], integer=True).tick_values(first, last)
+    breaks = [int(tick) for tick in ticks if first <= tick <= last]
+    breaks = sorted({1, *breaks}) if first == 1 and last < 100 else breaks
+    lines = {"x": [first, *breaks], "xend": [last, *breaks], "y": 0.0, "yend": [0.0, *[0.05] * len(breaks)]}
+    return [ruled(lines, color=INK), written({"x": breaks, "y": 0.13, "text": list(map(str, breaks))}, LABEL_SIZE)]
 
 
-def _ruler(distance: float | None, room: float, inch: float) -> list[Any]:
-    """The critical difference to scale, if there is one and it fits in the `room` right of rank 1."""
-    if distance is None or distance / inch > room:
+def _ruler(distance: float | None, start: float, edge: float) -> list[Any]:
+    """The critical difference to scale, if there is one and it fits."""
+    if distance is None or start + distance > edge:
         return []
-    end = 1 + distance
-    lines = {"x": [1.0, 1.0, end], "xend": [end, 1.0, end], "y": [0.32, 0.29, 0.29], "yend": [0.32, 0.35, 0.35]}
-    label = {"x": 1, "y": 0.44, "text": f"critical difference {distance:.2f}"}
+    end = start + distance
+    lines = {"x": [start, start, end], "xend": [end, start, end], "y": [0.32, 0.29, 0.29], "yend": [0.32, 0.35, 0.35]}
+    label = {"x": start, "y": 0.44, "text": f"critical difference {distance:.2f}"}
     return [ruled(lines, color=INK), written(label, LABEL_SIZE, ha="left")]
 
 

@@ -37,7 +37,7 @@ def dataset_concordance(scores: Scores, polarity: Polarity = None, **options: An
             p9.geom_rect(outline, boxes.sort("group"), inherit_aes=False, fill="none", color=INK, size=0.7),
         ],
         title="Do the datasets rank the methods alike?",
-        subtitle=f"Mean tau {mean} over {counted(len(report.datasets), 'dataset')}; {counted(len(report.groups), 'group')}.",
+        subtitle=f"Mean tau {mean} over {len(report.datasets):,} datasets; {counted(len(report.groups), 'group')}.",
         notes=[f"An outline holds datasets that are linked by a chain of taus of at least {report.threshold:g}."],
         x=axis.but("b"),
         y=axis,

@@ -59,4 +59,4 @@ def dataset_discrimination(scores: Scores, polarity: Polarity = None, **options:
 
 
 def _breaks(limits: tuple[float, float]) -> list[float]:
-    return list(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(*limits).round(9) + 0.0)
+    return [round(x, 9) + 0.0 for x in MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(*limits)]

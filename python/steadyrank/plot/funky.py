@@ -92,7 +92,7 @@ def funky_heatmap(
         ],
         title="The ranking, and what it rests on",
         notes=[
-            "A disc grows with the method's normalized value, and the better methods in each column are darker.",
+            "A disc grows with the normalized value (1 is best), and the better methods in each column are darker.",
             *columns.notes,
             f"Not shown: {counted(unranked, 'method')} with no rank." * bool(unranked),
         ],
@@ -183,8 +183,8 @@ def _discs(data: pl.DataFrame, rows: Axis) -> tuple[list[Any], list[str]]:
     layers: list[Any] = [
         p9.geom_point(mapping, drawn.filter(~grouped), fill=GREY if groups else BLUE, **look),
         p9.scale_size_continuous(range=(0.5, 26 * rows.step), limits=(0, 1), breaks=[0.1, 0.5, 1], name="Normalized"),
-        p9.scale_alpha_continuous(range=(0.2, 1), limits=(0, 1), guide=None),
-        p9.guides(size=p9.guide_legend(order=1, override_aes={"fill": FAINT})),
+        p9.scale_alpha_continuous(range=(0.2, 1), limits=(0, 1)),
+        p9.guides(alpha="none", size=p9.guide_legend(order=1, override_aes={"fill": FAINT})),
     ]
     if groups:
         layers += [

@@ -29,7 +29,7 @@ NO_GRID = p9.theme(panel_grid_major_x=p9.element_blank(), panel_grid_major_y=p9.
 def colour_bar(**more: Any) -> p9.guide_colorbar:
     """A slim legend for a continuous fill."""
     size = p9.theme(legend_key_width=8, legend_key_height=60)
-    return p9.guide_colorbar(display="raster", nbin=64, theme=size, order=1, **more)
+    return p9.guide_colorbar(nbin=32, theme=size, order=1, **more)
 
 
 def diverging_fill(name: str, limit: float = 1.0, *, good: int = 1) -> list[Any]:
@@ -71,7 +71,7 @@ def percent(share: float) -> str:
     return many_rankings.percent(share).replace("over ", ">").replace("under ", "<")
 
 
-def signed(numbers: Sequence[float]) -> list[str]:
+def signed(numbers: Sequence[Any]) -> list[str]:
     """Numbers with their sign, for a scale that is centred on zero."""
     return [f"{x:+g}".replace("-", "−") if x else "0" for x in numbers]
 

@@ -1,11 +1,11 @@
 """Names and sentences made to fit: measured, shortened and wrapped."""
 
-import os.path
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import takewhile
 
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
@@ -46,7 +46,8 @@ def shortened(names: Sequence[str], most: int = LONGEST_NAME) -> list[str]:
     plain = ["".join(" " if unicodedata.category(c) == "Cc" else c for c in name) for name in names]
     short = [_cut(name, most) for name in plain]
     for members in _alike(short):
-        shared = len(os.path.commonprefix([plain[at] for at in members]))
+        columns = zip(*(plain[at] for at in members), strict=False)
+        shared = len(list(takewhile(lambda letters: len(set(letters)) == 1, columns)))
         for at in members:
             short[at] = _cut(plain[at], most, around=shared)
     for members in _alike(short):

@@ -44,7 +44,10 @@ def skillings_mack(
         ],
         title="Do the methods differ at all?",
         subtitle=outcome(report, "Skillings-Mack"),
-        notes=["If all were alike, a method's z would usually lie between the dashed lines."],
+        notes=[
+            "If all were alike, a method's z would usually lie between the dashed lines.",
+            "Some methods never meet, and their z cannot be compared." * (report.df < len(table) - 1),
+        ],
         x="z (above 0: ahead of the methods that it meets)",
         y=rows,
     )

@@ -14,7 +14,7 @@ from steadyrank.plot.layers import percent, ruled, shift_cells
 from steadyrank.plot.sources import report_of
 from steadyrank.plot.theme import BLUE, INK, ORANGE, PALE
 from steadyrank.settings import Scores
-from steadyrank.words import counted
+
 
 _CHOICES = ("normalization", "weighting", "aggregation")
 _CURVE_ROWS = 5
@@ -59,7 +59,7 @@ def specification_curve(
             p9.scale_x_continuous(expand=(0, 0), breaks=[]),
         ],
         title="Does the ranking hold under every combination of choices?",
-        subtitle=f"The first place holds in {percent(report.share_same_first)} of {counted(len(specs), 'specification')}.",
+        subtitle=f"The first place holds in {percent(report.share_same_first)} of {len(specs)} specifications.",
         notes=[
             "Each column is a specification. Top: its tau with the ranking reported.",
             "Middle: each method's change in rank, with a ring where it is first. Bottom: its choices.",

@@ -1,6 +1,7 @@
 """The one look of the figures: fonts, colours and the theme."""
 
 from functools import cache
+from typing import Any, cast
 
 import plotnine as p9
 from matplotlib import font_manager
@@ -32,10 +33,14 @@ def fonts() -> list[str]:
     return [*latin, "DejaVu Sans", *cjk]
 
 
-def theme_steadyrank() -> p9.theme:
-    """The theme of every figure, for plots of your own that are to stand beside them."""
+def theme_steadyrank(*, cjk: bool = False) -> p9.theme:
+    """The theme of every figure, for plots of your own that are to stand beside them.
+
+    A PDF embeds TrueType fonts, as publishers ask. That does not work for most Chinese, Japanese and Korean fonts, so
+    with `cjk` it embeds outlines.
+    """
     text, blank = p9.element_text, p9.element_blank()
-    look = p9.theme_minimal(base_size=TEXT_SIZE)
+    look: Any = p9.theme_minimal(base_size=TEXT_SIZE)
     look += p9.theme(
         text=text(color=INK),
         plot_title=text(size=TITLE_SIZE, weight="bold", ha="left"),
@@ -61,6 +66,5 @@ def theme_steadyrank() -> p9.theme:
     )
     # plotnine would deal a list of families out to the labels, one each; matplotlib falls back along it.
     del look.themeables["text"].theme_element.properties["family"]
-    # Publishers refuse the Type 3 fonts that matplotlib embeds by default.
-    look._rcParams.update({"font.family": fonts(), "text.parse_math": False, "pdf.fonttype": 42})
-    return look
+    look._rcParams.update({"font.family": fonts(), "text.parse_math": False, "pdf.fonttype": 3 if cjk else 42})
+    return cast("p9.theme", look)

@@ -51,6 +51,8 @@ def bradley_terry_tree(
     data = placed(worths.filter(pl.col("node").is_in(leaves)).drop_nulls("worth"), y=rows)
     start = pl.col("node").replace_strict({leaf: at + 0.06 for at, leaf in enumerate(leaves)})
     data = data.with_columns(start=start, end=start + _BAR * pl.col("worth") / pl.col("worth").max())
+    groups = placed(worths.filter(node=1), y=rows)
+    borders = (groups.filter(pl.col("group").diff() != 0)["y"] - 0.5).to_list()
     ceiling = min(layout.y.values()) - (0.24 if children else 0.12) * layout.inch
     return figure(
         data,
@@ -65,6 +67,7 @@ def bradley_terry_tree(
             ),
             written(data.with_columns(x=pl.col("end") + 0.03 / layout.leaf_width, text=_WORTH), ha="left"),
             *_branches(nodes, splits, layout),
+            p9.geom_hline(yintercept=borders, color=GREY, size=0.4, linetype="dashed") if borders else None,
             p9.scale_x_continuous(limits=(0, len(leaves)), expand=(0, 0), breaks=[]),
             p9.expand_limits(y=ceiling),
             NO_GRID,
@@ -108,9 +111,10 @@ def _branches(nodes: pl.DataFrame, splits: pl.DataFrame, layout: _Layout) -> lis
     heads = written(leaves.select(**at("node"), text=sizes), LABEL_SIZE, fontweight="bold")
     if splits.is_empty():
         return [heads]
-    edges = nodes.drop_nulls("parent").select("rule", **at("parent"), **at("node", "xend", "yend"))
+    edges = nodes.drop_nulls("parent").select("node", "rule", **at("parent"), **at("node", "xend", "yend"))
     arms, drops = edges.with_columns(yend="y"), edges.with_columns(x="xend", yend=pl.col("yend") - 0.1 * layout.inch)
-    rules = [wrapped(shortened([rule], 60)[0], 0.88 * layout.leaf_width, SMALL_SIZE) for rule in edges["rule"]]
+    levels = {row[side]: row[f"{side}_levels"] for row in splits.to_dicts() for side in ("left", "right")}
+    rules = [_rule(rule, levels[node], layout.leaf_width) for node, rule in edges.select("node", "rule").iter_rows()]
     names = splits["feature"].unique().sort().to_list()
     short = dict(zip(names, shortened(names, 24), strict=True))
     tests = [f"{short[feature]}\n{p_value(p)}" for feature, p in splits.select("feature", "p_value").iter_rows()]
@@ -124,6 +128,15 @@ def _branches(nodes: pl.DataFrame, splits: pl.DataFrame, layout: _Layout) -> lis
         ),
         heads,
     ]
+
+
+def _rule(rule: str, levels: list[str] | None, width: float) -> str:
+    """What leads to a node, in up to three lines: a comparison, or the levels of a category."""
+    most = int(17 * width)
+    if not levels:
+        return wrapped(" ".join(shortened(rule.rsplit(" ", 2), most)), 0.9 * width, SMALL_SIZE)
+    names = shortened(levels, most)
+    return "\n".join(names if len(names) <= 3 else [*names[:2], f"and {len(names) - 2} more"])
 
 
 def _subtitle(report: Report, leaves: int) -> str:

@@ -1,0 +1,210 @@
+"""What the figures plot, against values worked out by hand or by scipy."""
+
+import numpy as np
+import plotnine as p9
+import polars as pl
+import pytest
+from scipy.stats import kendalltau
+
+import steadyrank as sr
+from builders import LOWER, NONE, column, lettered, one_metric, random_benchmark
+from steadyrank.plot.lettering import shortened
+from steadyrank.plot.theme import BLUE
+
+
+def caption(plot):
+    return " ".join(plot.labels.caption.split())
+
+
+def scale(plot, aesthetic):
+    return plot.scales.get_scales(aesthetic)
+
+
+def clique_bars(plot):
+    (layer,) = (x for x in plot.layers if isinstance(x.geom, p9.geom_segment) and x.geom.aes_params["color"] == BLUE)
+    return layer.geom.data.select("x", "xend").to_numpy()
+
+
+def test_concordance_plots_tau_b_and_keeps_a_group_together():
+    rows = np.array([[4, 1, 4, 1], [3, 2, 3, 2], [2, 3, 1, 3], [1, 4, 2, 3]]) / 10
+    data = sr.plot.dataset_concordance(one_metric(rows)).data
+    for a, b, tau in data.select("a", "b", "tau").iter_rows():
+        assert tau == pytest.approx(kendalltau(rows[:, int(a[-1]) - 1], rows[:, int(b[-1]) - 1]).statistic)
+    place = column(data, "y", "a")
+    assert abs(place["dataset_1"] - place["dataset_3"]) == abs(place["dataset_2"] - place["dataset_4"]) == 1
+
+
+def test_of_many_datasets_some_are_shown_and_the_caption_says_so():
+    report = sr.mcda.dataset_concordance(np.random.default_rng(0).random((6, 300, 1)), "higher")
+    plot = sr.plot.dataset_concordance(report)
+    assert len(plot.data) == 50 * 50
+    assert "50 of 300 datasets" in caption(plot)
+    both = plot.data.join(report.pairs, ["a", "b"])
+    assert len(both) == 50 * 49 / 2
+    assert both["tau"].to_list() == pytest.approx(both["tau_right"].to_list())
+    assert "of 300" in caption(sr.plot.dataset_struggle(report))
+
+
+def test_in_the_struggle_plot_failed_absent_and_bad_look_different():
+    rows = [[0.9, 0.9, 0.1], [0.8, NONE, 0.8], [0.7, 0.7, NONE], [0.6, 0.6, 0.6]]
+    data = sr.plot.dataset_struggle(one_metric(rows, failed=[[0] * 3, [0, 1, 0], [0] * 3, [0] * 3])).data
+    cell = {(row["method"], row["dataset"][-1]): row for row in data.to_dicts()}
+    assert (cell["B", "2"]["mark"], cell["B", "2"]["shown"]) == ("failed", None)
+    assert (cell["C", "3"]["mark"], cell["C", "3"]["shown"]) == ("not run", None)
+    assert cell["A", "3"]["mark"] is None
+    assert cell["A", "3"]["shown"] > 0
+
+
+@pytest.mark.parametrize("name", ["dataset_struggle", "dataset_concordance", "leave_one_metric_out"])
+def test_diverging_scales_are_centred_on_zero(name):
+    low, high = scale(getattr(sr.plot, name)(sr.example()), "fill").limits
+    assert low == -high
+
+
+@pytest.mark.parametrize("name", ["funky_heatmap", "bootstrap", "smaa", "leave_one_dataset_out", "aggregation_effect"])
+def test_the_first_method_is_at_the_top(name):
+    run = sr.rank(sr.example())
+    y = scale(getattr(sr.plot, name)(run), "y")
+    assert isinstance(y, p9.scale_y_reverse)
+    assert y.labels == run.ranking["method"].to_list()
+
+
+def test_the_funky_heatmap_draws_no_disc_for_what_was_not_measured():
+    values = np.full((4, 2, 2), 0.5) + np.arange(4)[:, None, None] / 10
+    values[0, :, 1] = values[1, 0, 0] = values[2, :, 0] = values[3, 1, 1] = NONE
+    failed = np.zeros(values.shape, bool)
+    failed[2, :, 0] = failed[3, 1, 1] = True
+    bench = lettered(values, ["accuracy", "f1"], failed=failed)
+    data = sr.plot.funky_heatmap(bench).data
+    marked = {
+        (m, k): (mark, area is None) for m, k, mark, area in data.select("method", "metric", "mark", "area").rows()
+    }
+    assert {cell: found for cell, found in marked.items() if found != (None, False)} == {
+        ("A", "f1"): ("fitted", True),
+        ("B", "accuracy"): ("partly fitted", False),
+        ("C", "accuracy"): ("failed", True),
+        ("D", "f1"): ("partly failed", False),
+    }
+    assert "fitted" not in sr.plot.funky_heatmap(bench, missing="worst").data["mark"]
+
+
+def test_the_funky_heatmap_adds_the_span_across_normalizations_when_asked():
+    def texts(**more):
+        tables = [layer.geom.data for layer in sr.plot.funky_heatmap(sr.example(), **more).layers]
+        return {text for table in tables if table is not None and "text" in table for text in table["text"]}
+
+    assert "Ranks across\naggregations" in texts()
+    assert "Ranks across\nnormalizations" in texts(show_normalization_consensus=True) - texts()
+
+
+def test_a_bump_chart_starts_from_the_recipes_own_choice_and_parts_ties():
+    data = sr.plot.aggregation_effect([[1, 0, 5], [0, 1, 5], [0.4, 0.4, 5]], "higher", aggregation="topsis").data
+    first = data.filter(x=1)
+    assert set(first["choice"]) == {"topsis"}
+    assert first["rank"].to_list() == [1, 1, 3]
+    assert not data.select("x", "y").is_duplicated().any()
+
+
+def test_an_undefined_tau_is_not_drawn_as_zero():
+    data = sr.plot.aggregation_agreement([[1, 0, 5], [0, 1, 5], [0.4, 0.4, 5]], "higher").data
+    assert data.filter(a="vikor")["tau"].is_null().all()
+    assert data.filter(a="saw", b="topsis")["tau"].item() == 1
+
+
+def test_the_critical_difference_follows_alpha():
+    """Mean ranks are 1.29, 2.43, 2.79 and 3.5; the first gap lies between the two critical differences."""
+    orders = (
+        [[1, 2, 3, 4]] * 6 + [[1, 3, 2, 4]] + [[1, 4, 2, 3]] * 3 + [[2, 1, 4, 3]] * 2 + [[2, 1, 3, 4], [2, 4, 3, 1]]
+    )
+    audit = sr.audit(one_metric(np.array(orders).T, "place", LOWER), checks="critical_difference")
+    mean = np.mean(orders, axis=0)
+    assert 1.1181 < mean[1] - mean[0] < 1.2536
+    usual, lenient = sr.plot.critical_difference(audit), sr.plot.critical_difference(audit, alpha=0.1)
+    assert "alpha 0.05 (Nemenyi's test, critical difference 1.25)" in caption(usual)
+    assert "alpha 0.1 (Nemenyi's test, critical difference 1.12)" in caption(lenient)
+    assert clique_bars(usual) == pytest.approx(np.array([mean[[0, 1]], mean[[1, 3]]]), abs=0.01)
+    assert clique_bars(lenient) == pytest.approx(np.array([mean[[1, 3]]]), abs=0.01)
+
+
+def test_no_clique_no_bar():
+    plot = sr.plot.critical_difference(one_metric([[0.9] * 40, [0.8] * 40, [0.7] * 40]))
+    assert not len(clique_bars(plot))
+    assert "Every pair of methods differs" in caption(plot)
+
+
+@pytest.mark.parametrize("name", ["dataset_struggle", "critical_difference", "skillings_mack", "bradley_terry_tree"])
+def test_negating_a_metric_and_flipping_its_polarity_changes_no_figure(name):
+    values = np.random.default_rng(0).random((4, 8, 1))
+    draw = getattr(sr.plot, name)
+    assert draw(values, "higher").data.equals(draw(-values, "lower").data)
+
+
+@pytest.mark.parametrize("methods", [6, 40])
+def test_a_methods_acceptabilities_sum_to_one(methods):
+    report = sr.mcda.smaa(random_benchmark(0, methods), draws=200)
+    data = sr.plot.smaa(report).data
+    assert data.group_by("method").agg(pl.col("share").sum())["share"].to_list() == pytest.approx([1] * methods)
+    for method, low, high, share in data.select("method", "rank", "last_rank", "share").rows():
+        own = report.acceptability.filter(pl.col("rank").is_between(low, high), method=method)
+        assert share == pytest.approx(own["share"].sum())
+
+
+def test_variance_bars_are_stacked_to_one():
+    data = sr.plot.variance_decomposition(random_benchmark(0)).data
+    assert data.group_by("y").agg(pl.col("end").max())["end"].to_list() == pytest.approx([1] * 8)
+
+
+def test_a_report_too_large_to_hold_every_rank_is_drawn_as_spans():
+    report = sr.mcda.leave_one_method_out(np.random.default_rng(0).random((1500, 2)), "higher")
+    assert "ranks" in report.on_demand
+    plot = sr.plot.leave_one_method_out(report)
+    assert {"min_rank", "max_rank"} <= set(plot.data.columns)
+    assert plot.draw().axes
+
+
+def test_a_comparison_ranks_the_shared_methods():
+    a = sr.rank(one_metric([[0.9], [0.8], [0.7]]))
+    plot = sr.plot.compare(sr.compare(a, {"C": 1, "new": 2, "A": 3, "B": 4}))
+    assert column(plot.data.filter(result="b"), "rank") == {"C": 1, "A": 2, "B": 3}
+    assert "leave out 1 method" in caption(plot)
+    with pytest.raises(sr.SteadyrankError, match="two results"):
+        sr.plot.compare(a)
+
+
+def test_a_run_an_audit_a_report_a_file_and_scores_give_one_figure(tmp_path):
+    bench = random_benchmark(0)
+    audit = sr.audit(bench, checks=["dataset_concordance"], pooling="rank", aggregation="topsis")
+    sr.write_result(audit, tmp_path / "result.arrow")
+    wanted = sr.plot.dataset_struggle(bench, pooling="rank", aggregation="topsis").data
+    for source in (audit, audit.run, audit.dataset_concordance, tmp_path / "result.arrow"):
+        assert sr.plot.dataset_struggle(source).data.equals(wanted)
+    assert not sr.plot.dataset_struggle(bench).data.equals(wanted)
+
+
+def test_a_stored_report_keeps_its_options(tmp_path):
+    sr.write_result(sr.mcda.bootstrap(sr.example(), draws=120, level=0.8), tmp_path / "result.arrow")
+    assert sr.plot.bootstrap(tmp_path / "result.arrow").labels.subtitle.startswith("120 draws")
+    assert sr.plot.bootstrap(tmp_path / "result.arrow", level=0.9).labels.subtitle.startswith("120 draws")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"highlight": ["knn", "kNN"]}, "names kNN"), ({"top": 0}, "top= takes"), ({"top": 999}, "150")],
+)
+def test_a_wrong_option_is_refused(options, message):
+    with pytest.raises(sr.SteadyrankError, match=message):
+        sr.plot.funky_heatmap(sr.example(), **options)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        [f"{'x' * 50}{middle}{'y' * 50}" for middle in ("a", "b", "c")],
+        [f"{'x' * 30}{first}{'y' * 60}{second}{'z' * 30}" for first in "ab" for second in "cd"],
+        ["a\nb", "a\tb", "a b"],
+    ],
+)
+def test_shortened_names_stay_distinct(names):
+    short = shortened(names)
+    assert len(set(short)) == len(names)
+    assert all(len(name) <= 48 and "\n" not in name for name in short)
