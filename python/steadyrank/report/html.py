@@ -18,8 +18,9 @@ from steadyrank.io.result_file import as_result, read_result
 from steadyrank.report.export import ranking_table
 from steadyrank.report.html_tables import Table, as_table, facts
 from steadyrank.report.methods_text import methods_text, versions
+from steadyrank.report.outline import left_out
 from steadyrank.tables import Report, definition
-from steadyrank.words import counted, listed
+from steadyrank.words import counted
 
 Rendered = tuple[str, str, bytes]
 _SCREEN_PIXELS = 0.8
@@ -145,7 +146,6 @@ def _tables(report: Report, without: str = "") -> list[Table]:
 def _section(report: Report, figures: list[Rendered], said: bool) -> Section:
     defined, summary = definition(report.name), report.summary
     finding, concern = summary.pop("finding", None), bool(summary.pop("concern", False))
-    left_out = report.dropped.group_by("reason", maintain_order=True).agg("name").rows()
     return Section(
         report.name,
         defined["title"],
@@ -154,7 +154,7 @@ def _section(report: Report, figures: list[Rendered], said: bool) -> Section:
         defined["reading"],
         _figures(report.name, figures),
         _tables(report),
-        [*(f"Left out: {listed(names)} ({reason})." for reason, names in left_out), *report.notes],
+        [*left_out(report), *report.notes],
         facts(summary),
         sorted(facts(report.options)),
     )
