@@ -4,10 +4,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from builders import HIGHER, NONE, column, lettered, one_metric, random_benchmark
 from scipy import stats
 
 import steadyrank as sr
+from builders import HIGHER, NONE, column, lettered, one_metric, random_benchmark
 from steadyrank.mcda.draws import DatasetDraws, resample
 from steadyrank.stats.small_samples import Allowance
 from steadyrank.study import Study
@@ -175,5 +175,5 @@ def test_intervals_cover_without_being_wide(name):
     found = [CALIBRATION["calibrate"](scenario, size, 80, truth, draws=400) for size in CALIBRATION["SIZES"]]
     mean = {key: np.mean([row[key] for row in found]) for key in found[0]}
     # Two standard errors below 95%, for 240 benchmarks.
-    assert min(mean[key] for key in ("rank", "best", "score", "tau")) > 0.92
+    assert min(mean[key] for key in ("rank", "best", "differences", "score", "tau")) > 0.92
     assert mean["rank_width"] < 1.2 and mean["score_width"] < 1.4 and found[-1]["tau_width"] < 1.8

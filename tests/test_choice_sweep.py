@@ -3,9 +3,9 @@ from itertools import product
 import numpy as np
 import polars as pl
 import pytest
-from builders import HIGHER, NONE, column, lettered, one_metric, random_benchmark
 
 import steadyrank as sr
+from builders import HIGHER, NONE, column, lettered, one_metric, random_benchmark
 
 FACTORS = ["normalization", "weighting", "aggregation"]
 WEIGHTS = {"accuracy": 3, "ari": 1, "runtime": 1, "loose": 2}

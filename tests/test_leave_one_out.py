@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 import pytest
-from builders import HIGHER, LOWER, NONE, column, lettered, one_metric, random_benchmark
 
 import steadyrank as sr
+from builders import HIGHER, LOWER, NONE, column, lettered, one_metric, random_benchmark
 
 GROUPS = {"accuracy": "quality", "ari": "quality", "runtime": "cost"}
 RECIPES = [
@@ -80,6 +80,27 @@ def test_dataset_weights_and_groups_are_rebalanced(noun, holes):
     bench = random_benchmark(3, holes=holes, failures=0)
     table = pl.DataFrame({"dataset": bench.datasets, "weight": range(1, 10), "group": list("aaaaabbbc")})
     assert_equals_rank(bench.describe(datasets=table), noun, {})
+
+
+def test_very_many_datasets_equal_rank_too():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(30, 600, 3))
+    values = values - values.mean(axis=1, keepdims=True)
+    values = np.stack([np.tanh(values[..., 0]) / 9, np.exp(values[..., 1]), values[..., 2]], axis=-1)
+    bench = sr.Benchmark.from_arrays(values, {"x": HIGHER}, metrics=["ari", "runtime", "x"])
+    bench = bench.describe(datasets=pl.DataFrame({"dataset": bench.datasets, "weight": rng.uniform(1, 1.2, 600)}))
+    report = sr.mcda.leave_one_dataset_out(bench, normalization="zscore")
+    assert report.min_tau < 0.9
+    for name in bench.datasets[::37]:
+        direct = sr.rank(bench.drop(datasets=name), normalization="zscore")
+        assert ranks_of(report.ranks.filter(left_out=name)) == ranks_of(direct.ranking)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_rest_are_stretched_again_without_a_method(seed):
+    values = np.random.default_rng(seed).integers(0, 4, (5, 4, 2)).astype(float)
+    values[:, 0, 0], values[0, 1, 0], values[:, 2, 1] = 2, -1e10, NONE
+    assert_equals_rank(lettered(values, ["x", "y"], HIGHER), "method", {})
 
 
 def test_stated_weights_keep_their_proportions():

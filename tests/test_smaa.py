@@ -1,10 +1,10 @@
 import numpy as np
 import polars as pl
 import pytest
-from builders import HIGHER, NONE, column, lettered, random_benchmark
 from scipy.stats import beta, rankdata
 
 import steadyrank as sr
+from builders import HIGHER, NONE, column, lettered, random_benchmark
 from steadyrank.pipeline import AGGREGATIONS
 from steadyrank.stats.acceptability import Tally
 

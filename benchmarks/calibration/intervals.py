@@ -1,6 +1,6 @@
 """How often the bootstrap's 95% intervals hold the truth, and how wide they are beside an oracle's.
 
-    python benchmarks/calibration/intervals.py [--runs 400] [SCENARIO ...]
+    python benchmarks/calibration/intervals.py [--runs 300] [SCENARIO ...]
 
 The truth is the same recipe on 200,000 datasets. The oracle knows how the estimates scatter around it.
 """
@@ -112,14 +112,25 @@ def _oracle_rank_width(scores, true_scores):
     return (np.abs(differences) <= critical[:, None] * sd + 1e-9).sum(axis=2).mean()
 
 
+def _differences_held(report, true_scores):
+    """For each method with an interval, whether those for its differences from all its rivals hold."""
+    pairs = report.pairs.drop_nulls("difference_low")
+    a, b = (pairs[side].cast(pl.Enum(report.study.methods)).to_physical().to_numpy() for side in "ab")
+    low, high = pairs.select("difference_low", "difference_high").to_numpy().T
+    true = true_scores[a] - true_scores[b]
+    missed = (true < low - 1e-9) | (true > high + 1e-9)
+    return [not missed[(a == method) | (b == method)].any() for method in np.union1d(a, b)]
+
+
 def calibrate(scenario, size, runs, truth, draws=1000, seed=0):
     """The coverage of each kind of interval, and its mean width over the oracle's."""
     rng, (true_scores, true_ranks, true_tau) = np.random.default_rng([seed, size]), truth
-    tables, taus = [], []
+    tables, taus, jointly = [], [], []
     for run in range(runs):
         report = sr.mcda.bootstrap(scenario.sample(rng, size), draws=draws, seed=run, **scenario.recipe)
         columns = report.intervals.sort("method").select("rank_low", "rank_high", "score_low", "score_high", "score")
         tables.append(columns.to_numpy().astype(float))
+        jointly += _differences_held(report, true_scores)
         taus.append([report.mean_tau_low, report.mean_tau_high, report.mean_tau])
     rank_low, rank_high, low, high, scores = np.moveaxis(tables, -1, 0)
     tau_low, tau_high, tau = np.array(taus, dtype=float).T
@@ -130,6 +141,7 @@ def calibrate(scenario, size, runs, truth, draws=1000, seed=0):
         "rank": ranks_held[given].mean(),
         "best": ranks_held[:, best][given[:, best]].mean(),
         "rank_width": (rank_high - rank_low + 1)[given].mean() / _oracle_rank_width(scores, true_scores),
+        "differences": np.mean(jointly),
         "score": ((low <= true_scores + 1e-9) & (true_scores <= high + 1e-9))[given].mean(),
         "score_width": (high - low)[given].mean() / max(needed.mean(), 1e-12),
     }
@@ -144,10 +156,10 @@ def calibrate(scenario, size, runs, truth, draws=1000, seed=0):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenarios", nargs="*", default=list(SCENARIOS))
-    parser.add_argument("--runs", type=int, default=400)
+    parser.add_argument("--runs", type=int, default=300)
     arguments = parser.parse_args()
-    print("| scenario | rank | rank of the best | rank width | score | score width | mean tau | tau width |")
-    print("|---" * 8 + "|")
+    print("| scenario | rank | best | rank width | differences | score | score width | mean tau | tau width |")
+    print("|---" * 9 + "|")
     rows = []
     for name in arguments.scenarios:
         truth = SCENARIOS[name].truth(np.random.default_rng(0), _POPULATION)
@@ -164,7 +176,7 @@ def main():
 def _line(name, results):
     cells = [
         " / ".join(f"{x[key]:.2f}" if key.endswith("width") else f"{100 * x[key]:.1f}" for x in results if key in x)
-        for key in ("rank", "best", "rank_width", "score", "score_width", "tau", "tau_width")
+        for key in ("rank", "best", "rank_width", "differences", "score", "score_width", "tau", "tau_width")
     ]
     return f"| {name} | {' | '.join(cells)} |"
 

@@ -73,7 +73,7 @@ def _sorted_keys(rows: Floats, reach: float, bits: int) -> Ints | None:
     kind, top = (np.int32, 2.0**31) if bits <= 8 else (np.int64, 2.0**56)
     scaled = rows - low
     scaled *= min(top / 2 / (high - low), 2**bits / (2 * reach) if reach else np.inf)
-    keys = (np.fmin(scaled, 0.75 * top) if np.isnan(scaled.max()) else scaled).astype(kind)
+    keys: Ints = (np.fmin(scaled, 0.75 * top) if np.isnan(scaled.max()) else scaled).astype(kind)
     keys &= -(2**bits)
     keys |= np.arange(rows.shape[1], dtype=kind)
     keys.sort(axis=-1)
@@ -81,9 +81,8 @@ def _sorted_keys(rows: Floats, reach: float, bits: int) -> Ints | None:
 
 
 def _unsorted(x: Floats, order: Ints, in_order: Floats) -> Floats:
-    out = np.empty(x.size)
-    out[_flat(order)] = in_order
-    out = out.reshape(x.shape)
+    out = np.empty(x.shape)
+    out.ravel()[_flat(order)] = in_order
     out[np.isnan(x)] = np.nan
     return out
 
@@ -111,9 +110,8 @@ def _ranks(x: Floats, magnitude: Magnitude, through: float) -> Floats:
         return np.empty(x.shape)
     n = x.shape[-1]
     order, starts = ordering(x, magnitude)
-    places = np.empty(order.shape)
-    places[:] = np.arange(1.0, n + 1)
-    places = places.ravel()
+    places = np.empty(x.size)
+    places.reshape(order.shape)[:] = np.arange(1.0, n + 1)
     if not starts.all():
         joined = np.flatnonzero(~starts)
         heads = np.flatnonzero(starts.ravel()[joined - 1])

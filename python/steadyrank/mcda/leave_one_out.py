@@ -79,7 +79,8 @@ def leave_one_dataset_out(
     """
     most = None if most is None else whole("most", most, 1)
     study = _study(scores, polarity, settings, "dataset")
-    at, notes = np.arange(len(study.datasets)), []
+    at: Ints = np.arange(len(study.datasets))
+    notes = []
     if most is not None and most < len(at):
         distance = np.sqrt((filled(study.per_dataset.scores - study.outcome.scores) ** 2).sum(axis=1))
         at = _largest(distance * study.cube.weights(np.ones(len(at))), most)
@@ -110,7 +111,8 @@ def leave_one_method_out(
     study = _study(scores, polarity, settings, "method")
     if len(study.methods) < 3:
         raise SteadyrankError("Without one of two methods there is no order left.")
-    at, notes = np.arange(len(study.methods)), []
+    at: Ints = np.arange(len(study.methods))
+    notes = []
     if most is not None and most < len(at):
         at = _largest(
             _ends_held(study.pooled.values[0].T) + _ends_held(study.cube.values[0]) / study.offered.size, most
@@ -126,9 +128,10 @@ def audit_options(name: str, study: Study) -> dict[str, Any]:
     if name == "leave_one_dataset_out":
         fitted = study.plan.missing == "adjust" and not study.known.all()
         per_cell = 20 if "median" in study.prepared.rules else 2 if fitted else 0.1
-        count, work = datasets, methods * metrics * (datasets * per_cell + 100) + 10 * datasets
+        read = min(datasets, 500) if omissions.can_fold(study) else datasets
+        count, work = datasets, methods * metrics * (read * per_cell + 100) + 10 * read
     elif name == "leave_one_method_out":
-        count, work = methods, methods * metrics * (100 + 40 * datasets * omissions.pools_by_the_field(study))
+        count, work = methods, methods * metrics * (100 + 40 * datasets * omissions.must_pool_again(study))
     else:
         return {}
     most = max(5, int(2e9 / work))

@@ -10,15 +10,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from steadyrank import pipeline, refusals
-from steadyrank.arrays import Floats, Ints, Mask, chunks
+from steadyrank.arrays import BUDGET, Floats, Ints, Mask, chunks, filled
 from steadyrank.benchmark import FAILED, OK, Benchmark
 from steadyrank.errors import SteadyrankError
-from steadyrank.pipeline import Pooled
-from steadyrank.pipeline.pooling import WITHIN_DATASET
+from steadyrank.pipeline import Pooled, Prepared
 from steadyrank.progress import tracked
 from steadyrank.study import Study
+from steadyrank.ties import snap
 
 _MOST_CELLS_RESELECTED = 5_000_000
+_UNFOLDED = 256
+"""How many datasets are left out in one batch while the others stand as their mean."""
+_LEAST_RANGE = 1e-3
+"""Stretching a narrower range than this would magnify rounding past the tolerance of ties."""
 
 
 @dataclass(frozen=True)
@@ -98,21 +102,41 @@ def without_datasets(study: Study, left_out: Ints) -> Omitted:
         return Study(_without(study.source, "datasets", name), study.recipe.but(variants="separate"))
 
     def pooled(at: Ints) -> Pooled:
-        counts = np.ones((len(at), datasets))
-        counts[np.arange(len(at)), left_out[at]] = 0
-        return pipeline.pool(study.prepared, counts)
+        prepared, columns = study.prepared, left_out[at]
+        if folds:
+            prepared, columns = _folded(prepared, columns), np.arange(len(at))
+        counts = np.ones((len(at), prepared.cells.shape[2]))
+        counts[np.arange(len(at)), columns] = 0
+        return pipeline.pool(prepared, counts)
 
+    folds = datasets > 2 * _UNFOLDED and can_fold(study)
     quality = ~study.cube.scales.cost[:, 0]
     meeting = study.offered[quality].sum(axis=0) > 1
     holders = np.vstack([study.offered, (study.status == OK).any(axis=0).T, meeting])
     special = holders[holders.sum(axis=1) == 1].any(axis=0)[left_out] | (reselects or datasets == 2)
-    size = max(datasets, len(study.methods) * len(study.metrics))
+    size = max(BUDGET // _UNFOLDED if folds else datasets, len(study.methods) * len(study.metrics))
     return _held(study, _ranked(study, pooled, size, special, afresh), reselects)
+
+
+def can_fold(study: Study) -> bool:
+    """Whether the pooled values are plain weighted means, in which many datasets can stand as one."""
+    return not (study.status.any() or "median" in study.prepared.rules or study.cube.dataset_groups is not None)
+
+
+def _folded(prepared: Prepared, kept: Ints) -> Prepared:
+    """The datasets at `kept`, then all others as two: their positive and their negative parts, which ties depend on."""
+    weights, cells = prepared.cube.dataset_weights, prepared.cells
+    rest = weights.copy()
+    rest[kept] = 0
+    mean, size = (rest / rest.sum() @ x for x in (cells, np.abs(cells)))
+    cells = np.concatenate([cells[:, :, kept], np.stack([mean + size, mean - size], axis=2)], axis=2)
+    cube = replace(prepared.cube, values=cells, dataset_weights=np.append(weights[kept], [rest.sum() / 2] * 2))
+    return replace(prepared, cube=cube, cells=cells, faults={})
 
 
 def without_methods(study: Study, left_out: Ints) -> Omitted:
     """One ranking for each of the methods at `left_out`. Variants stay collapsed as they are."""
-    source, methods, repools = study.source, len(study.methods), pools_by_the_field(study)
+    source, methods, repools = study.source, len(study.methods), must_pool_again(study)
 
     def afresh(at: int) -> Study:
         return Study(_without(source, "methods", study.methods[left_out[at]]), study.recipe.but(variants="separate"))
@@ -121,22 +145,40 @@ def without_methods(study: Study, left_out: Ints) -> Omitted:
         active = np.arange(methods) != left_out[at, None]
         if repools:
             return pipeline.pool(pipeline.prepare(study.cube.with_methods(active), study.plan))
-        whole = study.pooled[np.zeros(len(at), dtype=int)]
-        values = np.where(active[:, None], study.pooled.values.swapaxes(-1, -2), np.nan)
-        return replace(whole, values=values.swapaxes(-1, -2))
+        values = study.pooled.values.swapaxes(-1, -2).repeat(len(at), axis=0)
+        for k, (low, span) in ranges.items():
+            weights = study.cube.weights(study.offered[k].astype(float))
+            stretch = weights / weights.sum() / span[at]
+            values[:, k] = stretch @ filled(study.prepared.cells[0, k]) - np.vecdot(stretch, low[at])[:, None]
+        values[np.arange(len(at)), :, left_out[at]] = np.nan
+        values[:, list(ranges)] = snap(values[:, list(ranges)])
+        return replace(study.pooled[np.zeros(len(at), dtype=int)], values=values.swapaxes(-1, -2))
 
+    scaled = [k for k, rule in enumerate(study.prepared.rules) if rule == "scaled" and not repools]
+    ranges = {k: _range_of_the_rest(study.prepared.cells[0, k], left_out) for k in scaled}
     special = np.zeros(methods, dtype=bool)
+    for _, span in ranges.values():
+        special[left_out] |= (span < _LEAST_RANGE).any(axis=1)
     for found in _irreplaceable(study):
         special[: len(found)] |= found
     size = study.status.size if repools else methods * len(study.metrics)
     return _ranked(study, pooled, size, special[left_out], afresh)
 
 
-def pools_by_the_field(study: Study) -> bool:
-    """Whether a method's pooled values can depend on which other methods there are."""
-    rules, cube = study.prepared.rules, study.cube
+def must_pool_again(study: Study) -> bool:
+    """Whether a method moves the others' pooled values by more than the range that `scaled` pooling stretches."""
+    rules, cube = set(study.prepared.rules), study.cube
     zeros = "geometric" in rules and (cube.scales.distances(cube.values) == 0).any()
-    return bool(zeros or set(rules) & set(WITHIN_DATASET) or (study.status[study.offered] != OK).any())
+    placed = "scaled" in rules and study.plan.anchors is not None
+    return bool(zeros or placed or rules & {"rank", "controls"} or study.status[study.offered].any())
+
+
+def _range_of_the_rest(cells: Floats, left_out: Ints) -> tuple[Floats, Floats]:
+    """Where the other methods begin on each dataset, and how far they reach. (datasets, methods) on [0, 1] ->
+    twice (omissions, datasets); 0 and 1 where nothing changes."""
+    ordered, own = np.sort(cells, axis=1), cells.T[left_out]
+    low = np.where(own == 0, ordered[:, 1], 0)
+    return low, np.where(own == 1, ordered[:, -2], 1) - low
 
 
 def _irreplaceable(study: Study) -> Iterator[Mask]:

@@ -167,7 +167,7 @@ def _contents(study: Study, space: _Space, tally: Tally) -> dict[str, Any]:
         return {"method": labels(study.methods, order[row]), "rank": place + 1, "share": table[row, place]}
 
     def central_weights() -> dict[str, Any]:
-        row, unit = np.indices(central.shape)
+        row, unit = np.divmod(np.arange(central.size), len(space.names))
         return {"method": labels(study.methods, winners[row]), "metric": labels(space.names, unit), "weight": central}
 
     def finding() -> str:

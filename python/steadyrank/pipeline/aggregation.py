@@ -20,7 +20,7 @@ COMET_LIMIT = 22
 def saw(z: Floats, w: Floats, anchors: Anchors = None) -> Floats:
     """The weighted sum."""
     if len(z) == 1:
-        return w @ z[0].T
+        return np.asarray(w @ z[0].T)
     if w.ndim == 3:
         return (w.swapaxes(0, 1) @ z.swapaxes(-1, -2)).swapaxes(0, 1)
     return (w[:, None, :] @ z.swapaxes(-1, -2))[:, 0]
@@ -39,7 +39,7 @@ def vikor(z: Floats, w: Floats, anchors: Anchors = None) -> Floats:
     """Minus Q, the even blend of total and largest regret (Opricovic and Tzeng 2004)."""
     best, worst = highest(z[:, :anchors], -2), lowest(z[:, :anchors], -2)
     gaps = (best - z) / np.where(best - worst > TOLERANCE, best - worst, np.inf)
-    largest = gaps[..., 0] * w[..., :1]
+    largest: Floats = gaps[..., 0] * w[..., :1]
     for k in range(1, w.shape[-1]):
         np.maximum(largest, gaps[..., k] * w[..., k, None], out=largest)
     total, largest = (unit_range(snap(regret), anchors, if_constant=0.0) for regret in (saw(gaps, w), largest))
@@ -86,7 +86,7 @@ def _interpolate(z: Floats, w: Floats) -> Floats:
         np.einsum("bcm,bcm->bm", _corner_shares(part[:, half:]), grid @ _corner_shares(part[:, :half]))
         for part in parts
     ]
-    return np.concatenate(scores, axis=-1) / levels[:, -1:]
+    return np.asarray(np.concatenate(scores, axis=-1) / levels[:, -1:])
 
 
 def _corners(k: int) -> Floats:

@@ -18,7 +18,7 @@ def entropy(z: Floats, offered: Mask) -> Floats:
     known = np.maximum(filled(z), 0)
     p = divide(known, known.sum(axis=-2, keepdims=True), if_zero=0.0)
     h = -(p * np.log(np.maximum(p, 1e-300))).sum(axis=-2)
-    return 1 - h / np.log(np.maximum(present(z, -2)[..., 0, :], 2))
+    return np.asarray(1 - h / np.log(np.maximum(present(z, -2)[..., 0, :], 2)))
 
 
 def std(z: Floats, offered: Mask) -> Floats:
@@ -58,12 +58,12 @@ def unit_weights(plan: Plan, share: Floats) -> Floats:
 def weigh(normalized: Normalized, plan: Plan) -> tuple[Floats, Mask]:
     """Weights (members, metrics) that sum to 1, and the members whose objective weights were all zero."""
     offered = normalized.offered
-    uninformative = np.zeros(len(offered), dtype=bool)
+    uninformative: Mask = np.zeros(len(offered), dtype=bool)
     if plan.weighting in OBJECTIVE:
         z = normalized.z[:, : plan.anchors]
         varies = varying(z)
         raw = np.where(varies, np.maximum(OBJECTIVE[plan.weighting](z, offered), 0), 0)
-        uninformative = ~(raw > 0).any(axis=-1)
+        uninformative = ~np.any(raw > 0, axis=-1)
         raw[uninformative] = np.where(varies.any(axis=-1, keepdims=True), varies, offered)[uninformative]
     else:
         raw = unit_weights(plan, np.where(plan.by_datasets, normalized.share, 1.0) * offered)

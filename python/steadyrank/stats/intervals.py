@@ -148,7 +148,7 @@ class Estimates:
         else:
             u, v = self._seen[a], self._seen[b]
             variance = divide(dot(x * x, v) + dot(u, y * y) - 2 * dot(x, y), dot(u, v))
-        return np.sqrt(np.maximum(variance, 0))
+        return np.asarray(np.sqrt(np.maximum(variance, 0)))
 
     def _bounds(self, a: Ints | slice, b: Ints | slice, crossed: bool) -> tuple[Floats, Floats]:
         """For `a` against `b` pair by pair, or each against each if `crossed`."""
