@@ -6,9 +6,8 @@ Those of a released version are never written again, since they stand for the fi
 import json
 from pathlib import Path
 
-from files_of_ours import awkward_benchmark
-
 import steadyrank as sr
+from files_of_ours import awkward_benchmark
 from steadyrank.io.arrow_files import layout
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 import getpass
 import hashlib
 import json
+import os
 import pickle
 import socket
 import struct
@@ -386,6 +387,14 @@ def test_a_write_that_runs_out_of_room_leaves_the_old_file(run, path, write):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert path.read_bytes() == old
     assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_write_does_not_take_the_place_of_a_pipe_or_a_folder(run, path):
+    os.mkfifo(path)
+    for target in (path, path.parent):
+        with pytest.raises(sr.SteadyrankError, match="a folder, a pipe or a device"):
+            sr.write_result(run, target)
+    assert path.is_fifo()
 
 
 def test_a_write_never_replaces_a_table_of_another_kind(benchmark, run, path):

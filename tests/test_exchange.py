@@ -156,6 +156,7 @@ def test_a_difference_of_design_vanishes_on_the_shared_cells():
     rows = np.array([[0.9, 0.1, 0.1], [0.8, 0.5, 0.5], [0.7, 0.9, 0.9]])
     found = sr.compare(sr.rank(one_metric(rows[:, :1])), sr.rank(one_metric(rows), pooling="median"))
     assert (found.tau, found.shared_tau, found.n_cells, found.n_values_differ) == (-1, 1, 3, 0)
+    assert "differ in their recipe and datasets; on their 3 shared cells the values are the same" in found.finding
     assert column(found.moves, "moved") == {"A": -2, "B": 0, "C": 2}
     assert found.differences.rows() == [
         ("recipe", "pooling", "recommended", "median"),
@@ -194,7 +195,13 @@ def test_too_few_shared_methods_give_no_tau(run, ranks, said):
 def test_published_ranks_come_as_a_mapping_a_frame_or_a_file(run, tmp_path):
     (tmp_path / "paper.csv").write_text("Model,Rank,Score\nC,1,0.3\nA,2=,0.2\nB,2=,0.2\nD,-,\n")
     table = pl.DataFrame({"method": ["C", "A", "B"], "rank": [1.0, 2.5, 2.5]})
-    for ranks in ({"C": 1, "A": 2, "B": 2}, table, table.to_pandas(), tmp_path / "paper.csv"):
+    for ranks in (
+        {"C": 1, "A": 2, "B": 2},
+        table,
+        table.to_pandas(),
+        table.to_pandas().set_index("method")["rank"],
+        tmp_path / "paper.csv",
+    ):
         assert sr.compare(run, ranks).tau == pytest.approx(-2 / 6**0.5)
         assert column(sr.compare(ranks, run).moves, "moved") == {"C": -2, "A": 1, "B": 0}
 
@@ -375,5 +382,6 @@ def test_the_commands_merge_and_compare_and_spare_their_inputs(command, tmp_path
     assert "one of the inputs" in command("merge north.csv south.arrow --overlap last --out south.arrow").stderr
     assert command("merge north.csv south.arrow --overlap last --out all.arrow").exit_code == 0
     assert cells(sr.read_scores("all.arrow")) == [("A", 0.9, "north"), ("B", 0.8, "south"), ("C", 0.5, "south")]
+    assert "3 methods x 1 dataset" in command("show all.arrow").stdout
     assert "tau is 1.00" in command("compare result.arrow all.arrow").stdout
     assert command("compare result.arrow all.arrow --out result.arrow").exit_code == 2

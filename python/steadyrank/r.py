@@ -164,8 +164,8 @@ def _labelled(x: Any, polarity: Polarity, options: dict[str, Any]) -> Benchmark:
         axes = stated
     elif any(name in _AXES and name != axis for name, axis in zip(stated, axes, strict=False)):
         raise SteadyrankError(f"Name every dimension of the R array as one of {', '.join(_AXES)}; or name none.")
-    labels = {f"{axis}s": _names(names) for axis, names in zip(axes, _items(dimnames), strict=False) if axis in ROLES}
-    labels = {axis: names for axis, names in labels.items() if names}
+    given = {f"{axis}s": _names(names) for axis, names in zip(axes, _items(dimnames), strict=False) if axis in ROLES}
+    labels: dict[str, Any] = {axis: names for axis, names in given.items() if names}
     if len(axes) == values.ndim:
         order = [axis for axis in _AXES if axis in axes]
         absent = [at for at, axis in enumerate(ROLES) if axis not in axes]

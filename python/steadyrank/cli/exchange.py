@@ -10,6 +10,7 @@ import steadyrank as sr
 from steadyrank.cli import output
 from steadyrank.cli.ranking import FILE
 from steadyrank.cli.recipes import pairs
+from steadyrank.io.arrow_files import format_of_file
 from steadyrank.io.atomic import check_not_input
 from steadyrank.io.paths import expand
 from steadyrank.report.outline import outline
@@ -47,6 +48,9 @@ def show(result: Path, part: str | None, form: str) -> None:
     from steadyrank.report.outline import table_blocks
     from steadyrank.report.terminal import draw
 
+    if part is None and form == "table" and format_of_file(result) == "scores":
+        click.echo(sr.read_scores(result))
+        return
     whole = sr.read_result(result)
     if (stored := stored_result(whole)) and (altered := stored.altered()):
         click.echo(f"Warning: {result} was altered after it was computed ({listed(altered, 4)}). Run verify.", err=True)

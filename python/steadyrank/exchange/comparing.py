@@ -34,7 +34,7 @@ _IN_WORDS = {
 
 @dataclass(frozen=True)
 class _Side:
-    ranks: dict[str, float]
+    ranks: dict[str, int]
     study: Study | None = None
     software: Mapping[str, str] | None = None
 
@@ -109,11 +109,11 @@ def _side(source: Any, polarity: Polarity, settings: Mapping[str, Any]) -> _Side
     return _Side(found, study, stored.software if stored else software())
 
 
-def _moves(a: Mapping[str, float], b: Mapping[str, float]) -> pl.DataFrame:
+def _moves(a: Mapping[str, int], b: Mapping[str, int]) -> pl.DataFrame:
     """A row for each method of either side, the shared ones first and in a's order."""
     methods = in_order({*a, *b})
     ranks = {"rank_a": [a.get(m) for m in methods], "rank_b": [b.get(m) for m in methods]}
-    table = pl.DataFrame({"method": methods, **ranks}, schema_overrides=dict.fromkeys(ranks, pl.Float64))
+    table = pl.DataFrame({"method": methods, **ranks}, schema_overrides=dict.fromkeys(ranks, pl.Int64))
     shared = pl.col("rank_a").is_not_null() & pl.col("rank_b").is_not_null()
     among = {f"among_shared_{s}": pl.when(shared).then(f"rank_{s}").rank("min").cast(pl.Int64) for s in "ab"}
     table = table.with_columns(**among).with_columns(moved=pl.col("among_shared_a") - pl.col("among_shared_b"))
@@ -183,7 +183,9 @@ def _finding(contents: Mapping[str, Any], both: pl.DataFrame, firsts: list[list[
     causes = listed(dict.fromkeys(_IN_WORDS[row[0]] for row in rows))
     if contents["shared_tau"] is None:
         return finding + f" The two differ in their {causes}." * bool(causes)
-    cells = (
-        f"on their {counted(contents['n_cells'], 'shared cell')} with one recipe, tau is {contents['shared_tau']:.2f}"
-    )
-    return finding + (f" The two differ in their {causes}; {cells}." if causes else " Recipe and values are the same.")
+    if not causes:
+        return f"{finding} Recipe and values are the same."
+    cells = counted(contents["n_cells"], "shared cell")
+    again = f"on their {cells} with one recipe, tau is {contents['shared_tau']:.2f}"
+    shared = again if contents["n_values_differ"] else f"on their {cells} the values are the same"
+    return f"{finding} The two differ in their {causes}; {shared}."

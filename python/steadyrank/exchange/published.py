@@ -1,6 +1,7 @@
 """Ranks that were published without the scores behind them."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Mapping
 from numbers import Real
 from pathlib import Path
@@ -17,12 +18,14 @@ from steadyrank.settings import is_array
 from steadyrank.words import listed
 
 _RANK_NAMES = "rank ranking position place publishedrank overallrank finalrank meanrank averagerank avgrank"
+_LAST_RANK = 1_000_000
 _NO_RANK = ("", "-", "–", "na", "n/a", "nan")
 
 
-def published_ranks(source: Any) -> dict[str, float] | None:
+def published_ranks(source: Any) -> dict[str, int] | None:
     """The ranks in a mapping from methods, or in a table with a row for each method; None for anything else."""
-    if isinstance(source, Mapping) and all(isinstance(rank, Real | None) for rank in source.values()):
+    by_name = isinstance(source, Mapping) or (hasattr(source, "items") and getattr(source, "ndim", None) == 1)
+    if by_name and all(isinstance(rank, Real | None) for _, rank in source.items()):
         return _checked(list(source.items()))
     if isinstance(source, Benchmark) or is_array(source) or format_of_file(source):
         return None
@@ -52,7 +55,7 @@ def _number(method: str, rank: Any) -> float:
     return number
 
 
-def _checked(pairs: list[tuple[Any, Any]]) -> dict[str, float]:
+def _checked(pairs: list[tuple[Any, Any]]) -> dict[str, int]:
     given = [(str(method).strip(), _number(method, rank)) for method, rank in pairs if method is not None]
     ranks = {method: rank for method, rank in given if not math.isnan(rank)}
     if twice := [method for method, rank in given if ranks.get(method, rank) != rank == rank]:
@@ -61,9 +64,13 @@ def _checked(pairs: list[tuple[Any, Any]]) -> dict[str, float]:
         raise SteadyrankError("The table of published ranks has no rank in it.")
     fractional = any(rank * 2 % 1 for rank in ranks.values())
     best, worst = min(ranks.values()), max(ranks.values())
-    if best < 1 or worst == math.inf or (fractional and best > len(ranks)):
+    if best < 1 or worst > _LAST_RANK or (fractional and best > len(ranks)):
         raise SteadyrankError(
             f"The published ranks run from {best:g} to {worst:g}, which looks like scores. "
             "Give ranks, with 1 for the best method."
         )
-    return ranks
+    if not any(rank % 1 for rank in ranks.values()):
+        return {method: int(rank) for method, rank in ranks.items()}
+    # Mean ranks, and ties that share a half, become places.
+    ascending = sorted(ranks.values())
+    return {method: bisect_left(ascending, rank) + 1 for method, rank in ranks.items()}

@@ -132,7 +132,7 @@ def _finding(
         + f" {differ}" * bool(found),
         "other software": f"The content is intact, but was computed with other software: {listed(changed)}. {differ}",
         "not reproduced": f"The content matches its hashes and the software has the same versions. {differ}",
-        "reproduced": f"The content is intact, and {counted(len(names), 'report')} came out the same again.",
+        "reproduced": f"The content is intact, and computing {counted(len(names), 'report')} again changed nothing.",
         "intact": "The content is intact. It was made from more than its file holds, so it was not computed again.",
     }[verdict]
 

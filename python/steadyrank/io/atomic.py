@@ -13,7 +13,8 @@ from steadyrank.errors import SteadyrankError
 def check_not_input(path: str | PathLike[str], inputs: Iterable[str | PathLike[str]]) -> None:
     """Refuse an output that is one of the inputs, under whatever name."""
     target = Path(path).expanduser()
-    if target.exists() and any(Path(source).exists() and target.samefile(source) for source in inputs):
+    sources = (Path(source).expanduser() for source in inputs)
+    if target.exists() and any(source.exists() and target.samefile(source) for source in sources):
         raise SteadyrankError(f"{path} is one of the inputs and would be overwritten. Choose another output.")
 
 
@@ -23,6 +24,8 @@ def replacing(path: str | PathLike[str]) -> Iterator[Path]:
     target = Path(path).expanduser().resolve()
     temporary = target.with_name(f".{secrets.token_hex(6)}.tmp{target.suffix}")
     try:
+        if target.exists() and not target.is_file():
+            raise SteadyrankError(f"{path} is a folder, a pipe or a device. Give the name of a file to write.")
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield temporary

@@ -110,10 +110,20 @@ def _as_written(parts: Mapping[str, pa.Table]) -> Benchmark:
         **arrays,
         method_annotations=methods if methods.width > 1 else None,
         dataset_annotations=datasets if datasets.width > 1 else None,
-        labs=tabular.labs_of(frame(rows.select([*ROLES, "lab"]))) if "lab" in rows.column_names else None,
+        labs=_labs(rows, names),
         ordered=summary["ordered"],
         notes=tuple(summary["notes"] or ()),
     )
+
+
+def _labs(rows: pa.Table, names: Sequence[Sequence[str]]) -> pl.DataFrame | None:
+    """One row for each cell that names its lab, sorted by method, dataset and metric."""
+    if "lab" not in rows.column_names or rows["lab"].null_count == len(rows):
+        return None
+    named = np.flatnonzero(rows["lab"].is_valid().to_numpy())
+    positions = [_positions(rows[role], sorted(axis))[named] for role, axis in zip(ROLES, names, strict=True)]
+    _, first = np.unique(np.ravel_multi_index(positions, tuple(map(len, names))), return_index=True)
+    return frame(rows.select([*ROLES, "lab"]))[named[first]]
 
 
 def _sorted_rows(table: pl.DataFrame, role: str) -> pl.DataFrame:
