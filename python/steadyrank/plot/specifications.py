@@ -15,7 +15,6 @@ from steadyrank.plot.sources import report_of
 from steadyrank.plot.theme import BLUE, INK, ORANGE, PALE
 from steadyrank.settings import Scores
 
-
 _CHOICES = ("normalization", "weighting", "aggregation")
 _CURVE_ROWS = 5
 
