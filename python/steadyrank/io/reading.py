@@ -123,7 +123,9 @@ def _described(benchmark: Benchmark, given: dict[str, Any]) -> Benchmark:
 
 def _read(sources: list[Any], given: dict[str, Any]) -> Benchmark:
     options = Options(given)
-    if len(sources) == 1 and (own := _own_file(sources[0], options)):
+    if own := next(filter(None, (_own_file(source, options) for source in sources)), None):
+        if len(sources) > 1:
+            raise SteadyrankError("A scores file or a result file is read by itself. To join several, use merge.")
         return _described(own, given)
     if task := open_problems.results_file(sources):
         rows, controls = open_problems.read_task(task, options)

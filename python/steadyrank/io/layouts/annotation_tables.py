@@ -1,5 +1,6 @@
 """The tables that describe methods or datasets, as files, frames or mappings."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -7,9 +8,9 @@ import polars as pl
 
 from steadyrank.errors import SteadyrankError, spell
 from steadyrank.io.layouts import vocabulary as names
-from steadyrank.io.layouts.cells import cleaned, parse
+from steadyrank.io.layouts.cells import cleaned, folded, may_be_grouped, parse
 from steadyrank.io.layouts.layout import EFFECTS
-from steadyrank.io.layouts.options import Options, is_mapping
+from steadyrank.io.layouts.options import Options, decimal_question, is_mapping
 from steadyrank.io.layouts.sources import gather, read_parts, stacked
 from steadyrank.io.layouts.table import Table
 
@@ -18,7 +19,7 @@ def read_annotations(source: Any, role: str, options: Options, known: Sequence[s
     """A table with a column named `role`, in which each name is spelled as in `known`."""
     if isinstance(source, Mapping):
         source = _from_mapping(source, role, known)
-    own = Options({name: options.given.get(name) for name in ("encoding", "decimal")})
+    own = Options({"encoding": options.given.get("encoding"), "decimal": options.decimal})
     parts = [part for item in gather(source) for part in read_parts(item, own)]
     table = stacked([part for part in parts if names.naming(part.origins.values(), role)][:1] or parts)
     column = _key_column(table, role, known)
@@ -26,13 +27,16 @@ def read_annotations(source: Any, role: str, options: Options, known: Sequence[s
     labels = {name: name.casefold() for name in others if name.casefold() in (*EFFECTS, "family")}
     labels |= {name: f"{role}_name" for name in others if name == role}
     rows = table.rows.select(column, *others).collect()
-    spelled = {name.casefold(): name for name in known} | {name: name for name in known}
+    spelled = {folded(name): name for name in known} | {name: name for name in known}
     keys = (cleaned(text or "") for text in rows[column].cast(pl.String))
     found = [
-        spelled.get(text) or spelled.get(text.casefold()) or options.rename.get(text) or text or None for text in keys
+        spelled.get(text) or spelled.get(folded(text)) or options.rename.get(text) or text or None for text in keys
     ]
     rows = rows.drop(column).rename({old: new for old, new in labels.items() if new not in others or new == old})
     keyed = pl.DataFrame([pl.Series(role, found, pl.String), *rows])
+    for name in others if own.decimal is None else ():
+        if table.sample[name].dtype == pl.String and (text := may_be_grouped(table.seen(name))):
+            raise decimal_question(f"{table.places[0]}, column {name}", text, ",")
     return typed(keyed.filter(pl.col(role).is_in(known) | ~pl.col(role).is_in(known).any()), role, own.decimal)
 
 
@@ -72,6 +76,13 @@ def typed(table: pl.DataFrame, role: str, decimal: str | None = None) -> pl.Data
     )
 
 
+def _one_spelling(column: pl.Series) -> pl.Series:
+    """The commonest spelling for labels that differ only in case, which would otherwise be two groups."""
+    counts = Counter(column.drop_nulls())
+    usual = {folded(text): text for text in sorted(counts, key=lambda text: (counts[text], text))}
+    return column.replace({text: usual[folded(text)] for text in counts}) if len(usual) < len(counts) else column
+
+
 def _typed(column: pl.Series, decimal: str | None) -> pl.Series:
     texts = {text: cleaned(text) for text in column.drop_nulls().unique()}
     cells = {text: parse(text) for text in texts}
@@ -80,7 +91,7 @@ def _typed(column: pl.Series, decimal: str | None) -> pl.Series:
     padded = any(text.strip()[:1] == "0" and text.strip()[1:2].isdigit() for text in numbers)
     if not numbers or padded or len(numbers) + len(gaps) < len(cells):
         kept = {text: label for text, label in texts.items() if label not in ("", "NA", "nan", "N/A", "n/a")}
-        return column.replace_strict(kept, default=None, return_dtype=pl.String)
+        return _one_spelling(column.replace_strict(kept, default=None, return_dtype=pl.String))
     comma = decimal == "," or (decimal is None and any(cell.point is None for cell in numbers.values()))
     values = {text: cell.comma if comma and cell.comma is not None else cell.number for text, cell in numbers.items()}
     found = column.replace_strict(values, default=None, return_dtype=pl.Float64)

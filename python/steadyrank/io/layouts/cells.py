@@ -5,12 +5,11 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-MISSING_WORDS = frozenset(
-    ["", "na", "nan", "n/a", "n.a.", "n.a", "#n/a", "<na>", "null", "none", "missing", "skipped", "not run", "\\n"]
-    + ["not applicable", "-", "--", "---", "–", "—"]
-)
+_ABSENT = ("missing", "skipped", "not run", "not applicable")
+_NULLS = ("", "na", "nan", "n/a", "n.a.", "n.a", "#n/a", "<na>", "null", "none", "\\n", "-", "--", "---", "–", "—")
+MISSING_WORDS = frozenset(_ABSENT + _NULLS)
 _FAILED = (
-    r"oom|oot|dnf|t/o|tle|mle|time[ _-]?out|timed[ _-]?out|time[ _-]?limit|out[ _-]of[ _-](?:memory|time)|mem[ _-]?out|"
+    r"oom|oot|t\.o|dnf|t/o|tle|mle|time[ _-]?out|timed[ _-]?out|time[ _-]?limit|out[ _-]of[ _-](?:memory|time)|mem[ _-]?out|"
     r"err|error|fail|failed|failure|crash|crashed|killed|segfault|diverged|did not (?:finish|converge)"
 )
 _DIGITS = r"[+-]?(?:\d[\d.,' ]*|[.,]\d+)(?:e[+-]?\d+)?"
@@ -38,6 +37,11 @@ def cleaned(text: str) -> str:
     return unicodedata.normalize("NFC", re.sub(_TERMINAL_CODES, "", text)).strip()
 
 
+def folded(name: str) -> str:
+    """A name without its case, its spacing and a final period."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
+
+
 @lru_cache(maxsize=65536)
 def parse(text: str) -> Cell | None:
     """The meaning of a cell, or None for text that has none."""
@@ -51,6 +55,8 @@ def parse(text: str) -> Cell | None:
         digits = found[1].strip()
         point, comma = _number(digits, ".", ","), _number(digits, ",", ".")
         return None if point is None and comma is None else Cell("ok", point, comma, bool(found[2] or found[3]))
+    if word in ("to", "mo"):
+        return Cell("failed")
     return Cell("failed") if re.fullmatch(rf"(?:{_FAILED})(?:[.!]|\s*[:(].*)?", word, re.DOTALL) else None
 
 
@@ -64,6 +70,14 @@ def _number(digits: str, decimal: str, thousands: str) -> float | None:
 def is_number(text: str) -> bool:
     cell = parse(text)
     return cell is not None and cell.status == "ok"
+
+
+def may_be_grouped(texts: list[str]) -> str | None:
+    """A text such as ``4.000``, if it stands among whole numbers and nothing shows that its point is a decimal one."""
+    pointed = [text for text in texts if "." in text]
+    grouped = all(re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text) for text in pointed)
+    beside = any(text.isdigit() and int(text) > 9 for text in texts)
+    return next((text for text in pointed if text.endswith("0")), None) if grouped and beside else None
 
 
 def truth(text: str) -> bool | None:
@@ -80,7 +94,7 @@ def outcome(text: str) -> str | None:
     if re.fullmatch(r"ok|okay|success(ful)?|succeeded|done|completed?|finished|pass(ed)?|valid|converged|solved", word):
         return "ok"
     if word in MISSING_WORDS or re.fullmatch(r"(no|0) errors?|optimal|cached|measured|observed", word):
-        return "ok" if word not in ("missing", "skipped", "not run", "not applicable") else "missing"
+        return "missing" if word in _ABSENT else "ok"
     if re.search(rf"\b(?:{_FAILED})\b|error\b|exception|traceback|exceed|abort|segmentation|core dump|nonzero", word):
         return "failed"
     absent = r"skip|not (yet )?(run|applicable|supported|available|tested|evaluated)|unsupported|pending|queued|running"

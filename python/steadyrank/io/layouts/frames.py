@@ -33,7 +33,6 @@ def numbered(rows: pl.DataFrame | pl.LazyFrame, place: str) -> Part:
     if not schema:
         raise SteadyrankError(f"{place} is empty.")
     size = len(rows) if isinstance(rows, pl.DataFrame) else rows.select(pl.len()).collect(engine="streaming").item()
-    # Columns are taken by position: polars would read a name such as ^x$ or * as a pattern.
     columns = [
         part
         for at, (name, dtype) in enumerate(zip(column_names(list(schema), place), schema.values(), strict=True))

@@ -135,6 +135,8 @@ def _with_row_names(rows: list[list[str]]) -> list[list[str]]:
 def column_names(names: Sequence[str], place: str) -> list[str]:
     """Each column's own name; one that has none is called by its position."""
     labels = [cleaned(name) or f"column {at + 1}" for at, name in enumerate(names)]
+    # polars takes * and ^...$ for patterns. The invisible mark that prevents it goes when names are cleaned.
+    labels = [name + "\u200b" * bool(re.fullmatch(r"\*|\^.*\$", name)) for name in labels]
     if repeated := [name for name, times in Counter(labels).items() if times > 1]:
         raise SteadyrankError(f"{place} has more than one column named {repeated[0]}. Give each a name of its own.")
     return labels

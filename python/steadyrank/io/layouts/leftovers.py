@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from steadyrank.errors import spell
+from steadyrank.errors import SteadyrankError, spell
 from steadyrank.io.layouts import vocabulary as names
 from steadyrank.io.layouts.annotation_tables import typed
 from steadyrank.io.layouts.layout import EFFECTS, Layout
@@ -31,21 +31,33 @@ def check_repeats(long: Table, layout: Layout, columns: list[str]) -> None:
     """Ask about a column that tells apart rows which would otherwise be averaged."""
     if not columns:
         return
+    _check_units(long, columns)
     keys = [key(role) for role in KEYS if key(role) in long.sample] + layout.others.get("lab", [])
     rows = long.sample.select(*keys, *columns, VALUE).filter(pl.col(VALUE).is_not_null())
-    repeated = rows.filter(pl.col(VALUE).n_unique().over(keys) > 1)
+    repeated = rows.filter(pl.len().over(keys) > 1)
     telling = _varying(repeated, keys, columns) if len(repeated) else []
-    if long.stream is not None:
-        cells = keys[:3]
-        steady = [name for name in columns if name not in _varying(rows, cells, columns)]
-        if late := steady and _varying_anywhere(long, cells, steady):
-            telling, repeated = telling or late, repeated if telling else rows
+    if long.stream is not None and not telling:
+        repeated, telling = _late_repeats(
+            long, keys, [x for x in columns if x not in _varying(rows, keys[:3], columns)]
+        )
     if not telling:
         return
     labels = [name for name in telling if _is_label(repeated, name)] or telling
     # Of the columns that tell the most rows apart, the coarsest is likeliest to be a setting.
+    keys = [name for name in keys if name in repeated]
     column = min(labels, key=lambda name: (-repeated.n_unique([*keys, name]), repeated[name].n_unique(), name))
-    raise _question(long, layout, column, repeated.row(0, named=True))
+    raise _question(long, layout, column, repeated)
+
+
+def _check_units(long: Table, columns: list[str]) -> None:
+    for column in [name for name in columns if names.among(name, "unit units")]:
+        found = _ends(long, [key("metric")], [column]).filter(pl.col(column) != pl.col(_LAST + column))
+        if len(found):
+            metric, first, last = found.sort(key("metric")).row(0)
+            raise SteadyrankError(
+                f"{metric} comes in more than one unit ({first} and {last}, in the column {column}). Bring its values "
+                f"to one; if the unit differs only between datasets, add {spell(ignore=[column])}."
+            )
 
 
 def _varying(rows: pl.DataFrame, keys: list[str], columns: list[str]) -> list[str]:
@@ -59,9 +71,13 @@ def _ends(long: Table, keys: list[str], columns: list[str]) -> pl.DataFrame:
     return long.ask(lambda rows: rows.group_by(keys).agg(ends))
 
 
-def _varying_anywhere(long: Table, keys: list[str], columns: list[str]) -> list[str]:
-    found = _ends(long, keys, columns)
-    return [name for name in columns if found[name].ne_missing(found[_LAST + name]).any()]
+def _late_repeats(long: Table, keys: list[str], columns: list[str]) -> tuple[pl.DataFrame, list[str]]:
+    """Of these columns, which are steady in each cell of the first rows, one that varies later; and such a cell."""
+    found = _ends(long, keys[:3], columns).sort(keys[:3]) if columns else long.sample
+    for name in columns:
+        if len(cell := found.filter(pl.col(name).ne_missing(pl.col(_LAST + name))).head(1)):
+            return pl.concat([cell, cell.with_columns(pl.col(_LAST + name).alias(name))]), [name]
+    return long.sample, []
 
 
 def _is_label(rows: pl.DataFrame, column: str) -> bool:
@@ -69,8 +85,8 @@ def _is_label(rows: pl.DataFrame, column: str) -> bool:
     return rows[column].n_unique() <= max(2, len(rows) // 2)
 
 
-def _question(long: Table, layout: Layout, column: str, row: dict[str, object]) -> Question:
-    texts = long.seen(column, 200)
+def _question(long: Table, layout: Layout, column: str, repeated: pl.DataFrame) -> Question:
+    row, texts = repeated.row(0, named=True), Table(repeated, None, []).seen(column, 200) or [""]
     readings = {role: layout.spelled({role: _in_order(long, [*layout.keys.get(role, ()), column])}) for role in KEYS}
     ways = "; ".join(f"{role}: {spell(columns=readings[role])}" for role in ("method", "dataset", "replicate"))
     text = (
@@ -82,7 +98,10 @@ def _question(long: Table, layout: Layout, column: str, row: dict[str, object]) 
         x for x in texts if names.among(x, "test testing holdout") or (names.is_centre(x) and len(texts) < 9)
     ]:
         return Question(text, where={column: held_out[0]})
-    return Question(text, columns=readings[_likeliest_role(long, layout, column, texts)])
+    role = _likeliest_role(long, layout, column, texts)
+    if role == "method" and len(long.distinct(key("method"))) == 1:
+        return Question(text, columns=layout.spelled({"method": column}))
+    return Question(text, columns=readings[role])
 
 
 def _in_order(long: Table, columns: list[str]) -> list[str]:
@@ -117,6 +136,9 @@ def annotations_in(long: Table, layout: Layout, columns: list[str]) -> dict[str,
         offered = [x for x in (*columns, *parts[: len(parts) * (len(parts) > 1)]) if not x.startswith("<")]
         offered += [name for name, effect in meant.items() if EFFECTS[effect] == role]
         offered = [name for name in dict.fromkeys(offered) if name not in taken]
+        if long.sample[key("dataset" if role == "method" else "method")].n_unique() == 1:
+            # With one value each, any measurement would pass for a description.
+            offered = [x for x in offered if x in layout.left_out or layout.uses(x) or long.kind(x) != "number"]
         if long.stream is not None:
             offered = [name for name in offered if name not in _varying(long.sample, [key(role)], offered)]
         if not offered:

@@ -51,7 +51,7 @@ def _cells(table: Table, columns: list[str]) -> dict[str, pl.Expr]:
             cells[name] = widened(cells[name], schema[name])
         elif table.kind(name) == "flag":
             cells[name] = (
-                cells[name].str.replace(r"(?i)^\s*(true|yes)\s*$", "1").str.replace(r"(?i)^\s*(false|no)\s*$", "0")
+                cells[name].str.replace(r"(?i)^\s*(true|yes|t)\s*$", "1").str.replace(r"(?i)^\s*(false|no|f)\s*$", "0")
             )
     if any(schema[name] == pl.String for name in columns):
         return {name: cell.cast(pl.String) for name, cell in cells.items()}

@@ -26,14 +26,17 @@ def choose_values(table: Table, layout: Layout, options: Options, reserved: list
     free = [name for name in layout.free(table) if name not in reserved]
     found = [name for name in free if _may_hold_values(table, name, options)]
     generic = [name for name in found if names.is_value(name) and table.kind(name) != "empty"]
-    if layout.has("metric") and "metric" not in layout.across and not layout.across:
-        named = [name for name in generic if not names.is_centre(name)]
-        complete = layout.has("method") and layout.has("dataset")
-        if len(chosen := named or generic) == 1 and (complete or _only_beside(chosen[0], found, named)):
-            found = chosen
-    layout.labels = {name: name for name in found}
     bases = names.measured_names(found, every=layout.has("method") and layout.has("dataset"))
+    layout.labels = {name: name for name in found}
     reasons = {name: _reason(table, layout, name, bases) for name in found if not _is_wanted(name, options)}
+    if options.by_position == len(found) > 1:
+        return
+    if layout.has("metric") and not layout.across and (value := _the_value(layout, reasons)):
+        layout.labels = {value: value}
+        layout.left_out |= {
+            x: why for x in found if x != value and (why := "metric" if card_for(x) else reasons.get(x))
+        }
+        return
     if all(reasons.get(name) for name in found):
         # Something must be the value: a lone mean, rank or count is.
         spared = generic or [name for name in found if reasons[name] == "summary"] or found[: len(found) == 1]
@@ -44,7 +47,7 @@ def choose_values(table: Table, layout: Layout, options: Options, reserved: list
     if not layout.labels:
         raise SteadyrankError(
             f"{table.places[0]} has no column of values among {listed(table.columns, 12)}. "
-            f"Name it with {spell(columns={'value': table.columns[-1]})}."
+            f"Name it with {spell(columns={'value': 'COLUMN'})}."
         )
     _leave_out_mean(table, layout, options)
     _shorten_labels(layout, options)
@@ -70,18 +73,23 @@ def _has_digits(table: Table, column: str) -> bool:
     return any(re.match(r"\W*\d(?!\d{3}-\d\d-)", text) for text in table.seen(column, 20))
 
 
-def _only_beside(value: str, found: list[str], named: list[str]) -> bool:
-    """Whether the other columns describe this one, and are not datasets or methods that it sums up."""
-    others = [name for name in found if name != value]
-    described = [x for x in others if card_for(x) or names.is_statistic(x) or names.is_annotation(x)]
-    described += [x for x in others if x not in described and names.is_spread(x, {names.tokens(value)})]
-    return len(others) - len(described) < (2 if named else 1)
+def _the_value(layout: Layout, reasons: dict[str, str | None]) -> str | None:
+    """In a table with a column of metrics, the one column of values, unless there is one for each dataset or method."""
+    found = list(layout.labels)
+    complete = layout.has("method") and layout.has("dataset")
+    plain = [name for name in found if names.is_value(name) and not names.is_centre(name)]
+    worded = [x for x in found if complete and not reasons.get(x) and names.mentions(x, "metric value score result")]
+    chosen = plain or list(filter(names.is_centre, found)) or [name for name in worded if not card_for(name)]
+    if len(chosen) != 1:
+        return None
+    rivals = [x for x in found if x not in chosen and not (card_for(x) or reasons.get(x) or names.is_statistic(x))]
+    return chosen[0] if complete or len(rivals) < (2 if plain else 1) else None
 
 
 def _reason(table: Table, layout: Layout, name: str, bases: set[tuple[str, ...]]) -> str | None:
     if card_for(name):
         return None
-    if names.is_spread(name, bases):
+    if names.is_spread(name, bases) or names.is_error_of(name, layout.labels):
         return "spread"
     if names.is_annotation(name) or names.role_named(name) or _is_bookkeeping(table, name):
         return "annotation" if not _is_a_name(table, layout, name) else None
@@ -144,7 +152,11 @@ def _shorten_labels(layout: Layout, options: Options) -> None:
     spreads = "spread" in layout.left_out.values()
     for name in layout.labels:
         short = names.without_centre(name)
-        if short not in layout.labels.values() and not options.knows(name) and (spreads or options.knows(short)):
+        if short == name or options.knows(name) or not (spreads or options.knows(short)):
+            continue
+        # Beside acc_d1 and acc_d2, acc_mean is their summary.
+        rest = [x for x in layout.labels if names.without_centre(x) == x and not card_for(x)]
+        if short not in layout.labels.values() and not any({*names.tokens(x)} > {*names.tokens(short)} for x in rest):
             layout.labels[name] = short
 
 
@@ -177,6 +189,8 @@ def _leave_out_descriptions(table: Table, layout: Layout, options: Options) -> N
 def _describes(table: Table, layout: Layout, name: str) -> bool:
     rows, keys = table.sample.head(10_000), [key for key in layout.row_keys if key != HEADER]
     distinct = rows[name].n_unique()
+    if distinct == 1 < len(rows) and table.is_whole(name) and any(map(card_for, layout.labels.values())):
+        return True
     if table.is_whole(name) and len(rows) > 5 and (np.diff(table.numbers(name)) == 1).all():
         return True
     for role, across in (("dataset", "method"), ("method", "dataset")):
@@ -207,10 +221,11 @@ def _leave_out_copies(table: Table, layout: Layout, options: Options) -> None:
             layout.leave_out(name, "copy")
             layout.notes.append(f"The column {name} repeats values of the other columns, which count once.")
     for kept, name in combinations(sorted(layout.labels, key=standing), 2):
-        if kept in layout.labels and name in layout.labels and not _is_wanted(name, options):
-            if relation := _relation(layout.labels[kept], values[kept], layout.labels[name], values[name]):
-                layout.leave_out(name, "copy")
-                layout.notes.append(f"The column {name} is {relation} of {kept}, which counts once.")
+        if kept not in layout.labels or name not in layout.labels or _is_wanted(name, options):
+            continue
+        if relation := _relation(layout.labels[kept], values[kept], layout.labels[name], values[name]):
+            layout.leave_out(name, "copy")
+            layout.notes.append(f"The column {name} is {relation} of {kept}, which counts once.")
 
 
 def _is_patchwork(own: Floats, others: list[Floats]) -> bool:

@@ -1,6 +1,5 @@
 """One spelling for each method, dataset and metric, and only those that the caller asked for."""
 
-import unicodedata
 from collections import defaultdict
 
 import polars as pl
@@ -8,17 +7,13 @@ import polars as pl
 from steadyrank.benchmark.labels import ROLES, check_size
 from steadyrank.cards.stated import named
 from steadyrank.errors import SteadyrankError, spell
-from steadyrank.io.layouts.cells import cleaned
+from steadyrank.io.layouts.cells import cleaned, folded
 from steadyrank.io.layouts.layout import Layout
 from steadyrank.io.layouts.long import CELL, key, without_nameless
 from steadyrank.io.layouts.options import Options, Question, did_you_mean
 from steadyrank.io.layouts.summaries import suspects, without_summaries
 from steadyrank.io.layouts.table import Table
 from steadyrank.words import listed
-
-
-def _folded(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
 
 
 def are_tidy(rows: pl.DataFrame, columns: dict[str, str], options: Options) -> bool:
@@ -33,7 +28,7 @@ def are_tidy(rows: pl.DataFrame, columns: dict[str, str], options: Options) -> b
         if suspects(role, labels, options):
             return False
         if role in ROLES and (
-            len({*map(_folded, labels)}) < len(labels) or any(x != cleaned(x) or not x for x in labels)
+            len({*map(folded, labels)}) < len(labels) or any(x != cleaned(x) or not x for x in labels)
         ):
             return False
     return True
@@ -69,10 +64,10 @@ def tidied(long: Table, layout: Layout, options: Options) -> Table:
 
 def _check_named(labels: dict[str, list[str]], layout: Layout, options: Options) -> None:
     known = [cleaned(name) for role in ROLES for name in labels[role]]
-    ignored = {_folded(name) for name, reason in layout.left_out.items() if reason == "ignored"}
+    ignored = {folded(name) for name, reason in layout.left_out.items() if reason == "ignored"}
     strangers = {
         "rename": set(options.rename) - set(known),
-        "ignore": {name for name in set(options.ignore) - set(known) if _folded(name) not in ignored},
+        "ignore": {name for name in set(options.ignore) - set(known) if folded(name) not in ignored},
         "metrics": {name for name in [*options.metrics, *options.metric_names] if not named(name, known)},
     }
     for option, names in strangers.items():
@@ -108,7 +103,7 @@ def _merged(long: Table, role: str, labels: list[str], layout: Layout, options: 
     """The commonest spelling for each name that has several. Spellings that meet in a cell may be two things."""
     groups = defaultdict(list)
     for name in labels:
-        groups[_folded(name)].append(name)
+        groups[folded(name)].append(name)
     alike = [names for names in groups.values() if len(names) > 1 and set(names).isdisjoint(options.keep)]
     if not alike:
         return {}

@@ -22,6 +22,15 @@ class Question(SteadyrankError):
         self.answer = answer
 
 
+def decimal_question(place: str, text: str, likely: str) -> Question:
+    """The question for a number such as ``1,234``."""
+    return Question(
+        f"{place}: {text!r} reads one way with a decimal point and another with a decimal comma. Which is the "
+        f"decimal mark: {spell(decimal='.')} or {spell(decimal=',')}?",
+        decimal=likely,
+    )
+
+
 def did_you_mean(name: str, choices: list[str]) -> str:
     """A sentence that offers the nearest choice, or nothing."""
     by_case = {choice.casefold(): choice for choice in choices}

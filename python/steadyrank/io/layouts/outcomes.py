@@ -61,18 +61,20 @@ def _meanings(long: Table, column: str, role: str, options: Options) -> dict[str
     if role == "message" and "failed" in said.values() and not names.mentions(column, "note notes comment comments"):
         return said | dict.fromkeys(blank, "failed")
     # A status column none of whose words is about failure may say something else, such as "published".
-    doubtful = unknown if role == "status" and (any(said.values()) or blank) else sorted(blank)
+    coded = len(said) > 1 and all(parse(text) or truth(text) is not None for text in unknown)
+    doubtful = unknown if role == "status" and (any(said.values()) or blank or coded) else sorted(blank)
     if not doubtful:
         return said
     row = found.filter(cells.is_in(doubtful)).row(0, named=True)
-    valued = set(found.filter(~pl.col("blank"))[column])
+    valued = found.filter(~pl.col("blank"))[column]
+    fine = set(valued.mode().sort().head(1) if coded else valued)
     question = (
         f"{long.locate(row, column)}: does {listed((repr(x[:60]) for x in doubtful), 5)} mean ok, failed or missing?"
     )
     if len(doubtful) > 12:
         raise Question(f"{question} With so many texts, the column is probably about something else.", ignore=[column])
     hole = "missing" if names.mentions(column, "note notes comment comments") else "failed"
-    raise Question(question, markers={text: "ok" if text in valued else hole for text in doubtful})
+    raise Question(question, markers={text: "ok" if text in fine else hole for text in doubtful})
 
 
 def _meaning(text: str, column: str) -> str | None:
@@ -83,6 +85,8 @@ def _meaning(text: str, column: str) -> str | None:
         return "ok" if cell.number == 0 else "failed"
     if flag is not None and names.among(column, f"{FAILURE_FLAGS} {SUCCESS_FLAGS}"):
         return "failed" if flag == names.among(column, FAILURE_FLAGS) else "ok"
+    if text.strip().casefold() in ("true", "false") and names.mentions(column, "status"):
+        return "ok" if flag else "failed"
     if names.among(column, COMPLAINTS):
         return outcome(text) or ("ok" if names.mentions(text, "warning") else "failed")
     return outcome(text)

@@ -44,10 +44,11 @@ def _add_spread(table: Table, layout: Layout) -> None:
     if "std" in found:
         found.setdefault("sd", found["std"])
     for role in ("sd", "n") if "sd" in found else ():
-        if role in found and role not in layout.others and layout.left_out.get(found[role]) != "ignored":
-            if found[role] not in (*layout.labels, *layout.row_keys):
-                layout.left_out.pop(found[role], None)
-                layout.others[role] = [found[role]]
+        name = found.get(role)
+        taken = name in (*layout.labels, *layout.row_keys) or role in layout.others
+        if name and not taken and layout.left_out.get(name) != "ignored":
+            layout.left_out.pop(name, None)
+            layout.others[role] = [name]
 
 
 def read_table(table: Table, options: Options, methods: pl.DataFrame | None = None) -> Benchmark:

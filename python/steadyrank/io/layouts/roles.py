@@ -102,9 +102,12 @@ def _read_corner(table: Table, layout: Layout) -> None:
             layout.add(sides[1], HEADER)
             if sides[0] and not layout.has(sides[0]):
                 layout.add(sides[0], name)
-        elif sides == ["replicate"] and table.kind(name) == "text" and not layout.across:
-            if len(numbered := [other for other in table.columns if other.isdigit()]) > len(table.columns) - 2:
-                layout.add("replicate", *[HEADER] * bool(numbered))
+        elif sides == ["replicate"] and table.kind(name) == "text" and not layout.across and _is_numbered(table):
+            layout.add("replicate", HEADER)
+
+
+def _is_numbered(table: Table) -> bool:
+    return sum(name.isdigit() for name in table.columns) >= max(1, len(table.columns) - 1)
 
 
 def _leave_out_row_numbers(table: Table, layout: Layout) -> None:
@@ -160,7 +163,8 @@ def _add_likely_roles(table: Table, layout: Layout, options: Options) -> None:
     for name in texts:
         found = table.seen(name, 50)
         known = sum(map(options.knows, found))
-        likely = known and names.naming([name], names.LIKELY_NAMES["metric"])
+        melted = layout.has("method") and layout.has("dataset") and names.among(name, "variable")
+        likely = melted or (known and names.naming([name], names.LIKELY_NAMES["metric"]))
         wide = any(card_for(other) and table.kind(other) == "number" for other in table.columns)
         if not layout.has("metric") and not wide and (likely or known > 0.6 * len(found)):
             layout.add("metric", name)

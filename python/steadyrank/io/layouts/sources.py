@@ -20,7 +20,7 @@ from steadyrank.benchmark.tabular import MOST_ROWS_HELD
 from steadyrank.errors import SteadyrankError
 from steadyrank.io.layouts.frames import from_json, from_memory, numbered
 from steadyrank.io.layouts.options import Options
-from steadyrank.io.layouts.table import FILE, FOLDER, ORIGINS, PART, ROW, SAMPLE, Part, Table
+from steadyrank.io.layouts.table import FILE, FOLDER, ORIGINS, PART, ROW, SAMPLE, SHEET, Part, Table
 from steadyrank.io.layouts.text import read_text, undecodable
 from steadyrank.io.layouts.vocabulary import ROLE_NAMES, is_value, naming
 from steadyrank.io.paths import expand, format_of, unzipped
@@ -93,6 +93,9 @@ def kind_of(source: Path | bytes) -> str:
 
 def read_parts(source: Any, options: Options) -> list[Part]:
     """The tables in one file or frame."""
+    if isinstance(source, Mapping) and source and all(hasattr(x, "columns") for x in source.values()):
+        named = ((str(name), read_parts(frame, options)[0]) for name, frame in source.items())
+        return [replace(part, place=f"The table {name}", origins={SHEET: name}) for name, part in named]
     if not isinstance(source, Path | bytes):
         with reporting("The table", options):
             return [from_memory(source)]
@@ -168,7 +171,7 @@ def _origins(parts: Sequence[Part]) -> dict[str, list[str]]:
         common = set.intersection(*map(set, paths))
         origins[FOLDER] = ["/".join(piece for piece in path if piece not in common) or path[-1] for path in paths]
         if len(set(origins[FOLDER])) < len(set(paths)):
-            start = len(os.path.commonprefix(paths))
+            start = len(Path(os.path.commonpath([Path(*path) for path in paths])).parts)
             origins[FOLDER] = ["/".join(path[start:]) or path[-1] for path in paths]
     return origins
 

@@ -70,6 +70,11 @@ def sides(found: Halves) -> tuple[list[str], list[str]]:
     return list(dict.fromkeys(a for a, _ in found.values())), list(dict.fromkeys(b for _, b in found.values()))
 
 
+def _bare(part: str) -> str:
+    part = part.strip()
+    return part[1:-1] if part[:1] + part[-1:] in ("()", "[]") and len(part) > 2 else part
+
+
 def split(names: Sequence[str], pattern: str, known: Callable[[str], bool]) -> dict[str, dict[str, str]]:
     """For each role in the pattern, its part of every name."""
     pieces = re.split(_PIECE, pattern)
@@ -84,8 +89,13 @@ def split(names: Sequence[str], pattern: str, known: Callable[[str], bool]) -> d
         raise SteadyrankError(f"These names do not have the form {pattern}: {listed(unfit)}.")
     return {
         role: {
-            name: "/".join(part.strip() for part, its in zip(found, roles, strict=True) if its == role)
+            name: "/".join(_bare(part) for part, its in zip(found, roles, strict=True) if its == role)
             for name, found in parts.items()
         }
         for role in roles
     }
+
+
+def is_series(parts: tuple[list[str], list[str]]) -> bool:
+    """Whether one part only counts, as in ``sim_1`` and ``real_1``."""
+    return any(all(name.isdigit() for name in side) for side in parts)

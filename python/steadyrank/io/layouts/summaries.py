@@ -66,10 +66,10 @@ def _sums_up(long: Table, role: str, name: str, doubted: list[str]) -> bool:
         return True
     own, others = pl.col(key(role)) == name, ~pl.col(key(role)).is_in(doubted)
     rest = [key(other) for other in KEYS if other != role and key(other) in long.sample]
-    rows = long.sample.with_columns(x=pl.Series(as_numbers(long.sample[CELL]), nan_to_null=True))
-    if rows.filter(own).select(pl.any_horizontal(pl.col(rest).is_null().all())).item() or _matches(
-        rows, own, others, rest
-    ):
+    rows = long.sample.select(*rest, key(role), PART, ROW, HEADER)
+    rows = rows.with_columns(x=pl.Series(as_numbers(long.sample[CELL]), nan_to_null=True))
+    nameless = rows.filter(own).select(pl.any_horizontal(pl.col(rest).is_null().all())).item()
+    if nameless or (rows.filter(others)[key(role)].n_unique() > 1 and _matches(rows, name, own, others, rest)):
         return True
     # A summary comes after what it sums up.
     place = pl.struct(PART, ROW).rank("dense")
@@ -77,30 +77,28 @@ def _sums_up(long: Table, role: str, name: str, doubted: list[str]) -> bool:
     last = last or (rows[HEADER].n_unique() > 2 and rows[HEADER][-1] == name)
     if role == "method" and names.is_centre(name) and last:
         raise Question(
-            f"Is {name} a summary? Its values are not the mean of the others. If it is a method, add {spell(keep=[name])}.",
+            f"Is {name} a summary? Its values are not the mean of the others. "
+            f"If it is a method, add {spell(keep=[name])}.",
             ignore=[name],
         )
     return False
 
 
-def _matches(rows: pl.DataFrame, own: pl.Expr, others: pl.Expr, rest: list[str]) -> bool:
+def _matches(rows: pl.DataFrame, name: str, own: pl.Expr, others: pl.Expr, rest: list[str]) -> bool:
+    """Whether every value under a name is the statistic that the name promises."""
     x = pl.col("x").filter(others)
-    statistics = [
-        x.mean(),
-        x.median(),
-        x.sum(),
-        x.std(),
-        x.std(0),
-        x.var(),
-        x.std() / x.count().sqrt(),
-        x.min(),
-        x.max(),
-    ]
+    promised = {
+        "median": [x.median()],
+        "sum all": [x.sum(), x.mean()],
+        "min max minimum maximum best worst": [x.min(), x.max()],
+        "sd stdev stddev se sem": [x.std(), x.std(0), x.std() / x.count().sqrt()],
+        "var variance": [x.var(), x.var(0)],
+        "count": [x.count()],
+    }
+    statistics = next((found for words, found in promised.items() if names.mentions(name, words)), [x.mean()])
     table = rows.group_by(rest).agg(
         pl.col("x").filter(own).mean(), *(statistic.alias(f"<{at}>") for at, statistic in enumerate(statistics))
     )
     given, *expected = table.drop(rest).filter(pl.col("x").is_finite()).to_numpy().astype(float).T
     with np.errstate(invalid="ignore"):
-        close = np.abs(np.array(expected) - given) <= resolution(given)
-    # The best value is the least of one metric and the greatest of another.
-    return len(given) > 0 and bool(close.all(axis=1).any() or close[-2:].any(axis=0).all())
+        return len(given) > 0 and bool((np.abs(np.array(expected) - given) <= resolution(given)).any(axis=0).all())

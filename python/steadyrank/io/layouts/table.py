@@ -10,7 +10,7 @@ import polars as pl
 
 from steadyrank.arrays import Floats
 from steadyrank.errors import SteadyrankError
-from steadyrank.io.layouts.cells import cleaned, parse, truth
+from steadyrank.io.layouts.cells import cleaned, parse
 from steadyrank.io.layouts.options import did_you_mean
 from steadyrank.io.layouts.vocabulary import is_unnamed, plain
 from steadyrank.words import listed
@@ -127,7 +127,7 @@ def _kind(texts: list[str]) -> str:
     if not cells:
         return "empty"
     words = [text for text, cell in cells if cell is None]
-    if words and all(truth(text) is not None for text, _ in cells):
+    if words and {text.casefold() for text, _ in cells} <= {"true", "false", "yes", "no", "t", "f", "0", "1"}:
         return "flag"
     # A number with a stray mark or a unit is a fault to report, and no reason to drop its column.
     marred = sum(bool(re.fullmatch(r"[\W_]*(?:\\\w+\{)?\d+[.,]\d+\s*[^\d.]{0,12}", text)) for text in words)

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 import polars as pl
 
 from steadyrank.errors import SteadyrankError, spell
-from steadyrank.io.layouts.cells import Cell, parse
+from steadyrank.io.layouts.cells import Cell, is_number, may_be_grouped, parse
 from steadyrank.io.layouts.long import CELL, key
-from steadyrank.io.layouts.options import Options, Question
+from steadyrank.io.layouts.options import Options, Question, decimal_question
 from steadyrank.io.layouts.table import HEADER, PART, ROW, SAMPLE, Table
 from steadyrank.words import listed
 
@@ -24,6 +24,8 @@ def with_values(long: Table, options: Options, trusting: bool) -> Table:
     """
     if long.sample.schema[CELL] != pl.String:
         return long.then(lambda rows: rows.with_columns(_TEXT.alias(VALUE)))
+    if options.decimal is None and (text := may_be_grouped(long.seen(CELL, 500))):
+        raise decimal_question(_first(long, [text])[0], text, ",")
     number = _TEXT.cast(pl.Float64, strict=False)
     seen = long.sample.filter(number.is_null())[CELL].drop_nulls().head(SAMPLE).unique().to_list()
     cells = _parsed(seen, options)
@@ -69,6 +71,10 @@ def _check_known(long: Table, unknown: list[str]) -> None:
     if not unknown:
         return
     place, text = _first(long, unknown)
+    rows = long.sample.group_by(key("method")).agg(_TEXT.is_in(unknown).all(), pl.col(HEADER).n_unique())
+    if len(worded := rows.filter(_TEXT, pl.col(HEADER) > 1)) == 1 < len(rows) and not is_number(text[:1]):
+        name = worded[key("method")][0]
+        raise Question(f"{place}: {text[:80]!r} is not a number, nor is any other value of {name}.", ignore=[name])
     others = sorted(set(unknown) - {text})
     said = f"{place}: {text[:80]!r} is not a number"
     said += (
@@ -76,7 +82,8 @@ def _check_known(long: Table, unknown: list[str]) -> None:
     )
     if len(unknown) > 5 or any(re.search(r"\d", x) and not x.startswith("#") for x in unknown):
         raise SteadyrankError(
-            f"{said} Correct the table, or say what such a text stands for, as in {spell(markers={text[:80]: 'missing'})}."
+            f"{said} Correct the table, or say what such a text stands for, as in "
+            f"{spell(markers={text[:80]: 'missing'})}."
         )
     raise Question(
         f"{said} Does it stand for a missing value? If it marks a failure, write failed instead.",
@@ -96,12 +103,7 @@ def _settled(long: Table, cells: dict[str, Cell | None], marks: set[str], option
         if not marks and all("," not in text for text in doubtful):
             marks = {"."}
         if len(marks) != 1 or (marks == {","} and pointed and not grouping):
-            place, text = _first(long, sorted(doubtful))
-            raise Question(
-                f"{place}: is {text!r} {known[text].point:g} (decimal point) or {known[text].comma:g} (decimal comma)? "
-                f"{spell(decimal=...)} names the decimal mark.",
-                decimal="," if marks == {","} else ".",
-            )
+            raise decimal_question(*_first(long, sorted(doubtful)), "," if marks == {","} else ".")
         (mark,) = marks
     return {
         text: cell._replace(point=None) if text in doubtful and mark == "," else cell for text, cell in known.items()

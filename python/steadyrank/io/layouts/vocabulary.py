@@ -28,15 +28,13 @@ _VALUE = "value score result val performance perf metricvalue metricscore estima
 _CENTRE = "mean avg average"
 _SUMMARY = "overall total rank ranks ranking wins losses ties draws geomean gmean position place winrate aggregate"
 _STATISTIC = "median sum min max minimum maximum best worst all count std sd stdev stddev se sem var variance ci iqr"
-_SPREAD = (
-    f"{_STATISTIC} stderr ci95 standard deviation dev pm err error lower upper lo hi low high n rank q1 q3 q25 q75"
-)
+_SPREAD = f"{_STATISTIC} stderr ci95 standard deviation dev pm err error lower upper lo hi low high n rank q1 q3"
 _ANNOTATION = (
     "n id idx index no nr number num year date timestamp utc datetime version size params parameters param flops "
     "gflops macs gmacs samples cells genes features instances classes attributes dimensions dims dim length "
-    "clusters batches rows columns models count epoch epochs step steps iteration iter k lr learningrate batchsize "
+    "clusters batches rows columns models count epoch epochs step steps iteration iterations iter iters k lr learningrate batchsize "
     "threads cores cpus gpus layers depth width resolution imgsize imagesize croppct shots nshot fewshot weight "
-    "group cluster batch support citations stars likes downloads alpha lambda dropout budget pid jobid"
+    "group cluster batch support citations stars likes downloads alpha lambda dropout budget pid tid jobid"
 )
 _METRIC_TOKENS = (
     "metric measure criterion score acc accuracy err error loss time runtime memory mem quality speed cost rate "
@@ -100,7 +98,7 @@ def role_named(name: str) -> str | None:
 def is_unnamed(name: str) -> bool:
     """Whether this is what R, pandas or a spreadsheet calls a column that has no name."""
     return bool(
-        re.fullmatch(r"(?i)|#|x|v1|\.\.\.\d+|unnamed: ?\d+.*|column \d+|row\.?names?|_*index(_level_\d_*)?", name)
+        re.fullmatch(r"(?i)|#|(?-i:X)|\.\.\.\d+|unnamed: ?\d+.*|column \d+|row\.?names?|_*index(_level_\d_*)?", name)
     )
 
 
@@ -147,9 +145,17 @@ def is_spread(name: str, bases: set[tuple[str, ...]]) -> bool:
         return False
     if "±" in name[0] + name[-1] or re.fullmatch(r"(?:ci|conf)\d*(?:lo|hi|up|min|max)\w*|lower|upper", "".join(words)):
         return True
+    if re.search(r"\d%$", name) and tokens(name)[:-1] in bases:
+        return True
     cuts = [(words[:at], words[at:]) for at in range(1, len(words))]
     beside = any(a in bases and _set(_SPREAD).issuperset(b) for cut in cuts for a, b in (cut, cut[::-1]))
     return beside or (len(words) > 1 and not {words[0], words[-1]}.isdisjoint(_set("std stdev stddev stderr sterr")))
+
+
+def is_error_of(name: str, others: Iterable[str]) -> bool:
+    """Whether a name is one of the others with the mark of an error bar; ``ResNet-SE`` is not."""
+    found = re.fullmatch(r"(.+?)[ _.(]+(?:sd|SD|se|sem|ci|ci95|var|err)\)?", name)
+    return found is not None and card_for(name) is None and found[1] in others
 
 
 def is_annotation(name: str) -> bool:
@@ -157,7 +163,7 @@ def is_annotation(name: str) -> bool:
     words = tokens(re.sub(r"[(\[].*[)\]]", "", name))
     if not words or card_for(name):
         return False
-    counting = name.startswith("#") or words[0] in _set("n num nb number no nr") or re.match(r"n[A-Z][a-z]", name)
+    counting = re.match(r"#|(?i:(?:n|num|nb|number|no|nr)[ _.])|n(?:um)?[A-Z][a-z]", name)
     last = words[-1] in _set("id size params parameters count year date version flops seed")
     return bool(counting) or last or words[0] in _set("params param") or "".join(words) in _set(_ANNOTATION)
 

@@ -38,11 +38,14 @@ def read_workbook(source: Path | bytes, place: str, options: Options) -> list[Pa
 
 
 def _lines(book: Any, name: str) -> list[Line]:
-    texts, numbers = (
-        pl.DataFrame(book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)) for dtype in ("string", "float")
-    )
-    rows = zip(texts.iter_rows(), numbers.iter_rows(), strict=True)
-    return [(at + 1, [_cell(*pair) for pair in zip(*row, strict=True)]) for at, row in enumerate(rows)]
+    as_text, as_float = (book.load_sheet(name, header_row=None, skip_rows=0, dtypes=x) for x in ("string", "float"))
+    texts, faults = as_text.to_arrow_with_errors()
+    rows = zip(pl.DataFrame(texts).iter_rows(), pl.DataFrame(as_float).iter_rows(), strict=True)
+    grid = [[_cell(*pair) for pair in zip(*row, strict=True)] for row in rows]
+    for fault in faults.errors if faults else ():
+        row, column = fault.offset_position
+        grid[row][column] = "#N/A" if "(NA)" in fault.detail else "#DIV/0!" if "Div0" in fault.detail else "#VALUE!"
+    return list(enumerate(grid, 1))
 
 
 def _cell(text: str | None, number: float | None) -> str:
