@@ -25,7 +25,8 @@ _CUTOFF = re.compile(r"(?:@|at)(?:k|[\d.]+)$")
 @lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """A metric's name without its case, its separators, an arrow and a unit in brackets."""
-    return _SEPARATOR.sub("", _UNIT.sub("", _ARROW.sub("", unicodedata.normalize("NFKC", name)).strip().casefold()))
+    plain = _ARROW.sub("", unicodedata.normalize("NFKC", name)).strip().casefold()
+    return _SEPARATOR.sub("", _UNIT.sub("", plain).rstrip("."))
 
 
 def matches(name: str, metric: str) -> bool:

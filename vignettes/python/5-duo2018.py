@@ -1,0 +1,62 @@
+# %% [markdown]
+# # Duò 2018 again
+#
+# Duò, Robinson and Soneson (2018, F1000Research 7:1141; CC BY 4.0) compared methods for clustering single cells. The R
+# package bettr ships their results as `inst/extdata/duo2018_results.csv`. Download that file from
+# <https://github.com/federicomarini/bettr>, and put its path below or in the environment variable `DUO2018_CSV`.
+
+# %%
+import os
+
+import polars as pl
+
+import steadyrank as sr
+
+path = os.environ.get("DUO2018_CSV", "duo2018_results.csv")
+
+# %% [markdown]
+# The file has a column for each metric and dataset. Three of its metrics are taken here, under the names of their
+# built-in cards: the adjusted Rand index, the runtime, and how far the entropy of the cluster sizes is from the truth.
+
+# %%
+bench = sr.read_scores(
+    path,
+    metrics={"ARI": "ari", "elapsed": "runtime", "s.norm.vs.true": "shannon_entropy_diff"},
+    ignore="nclust.vs.true",
+)
+source = pl.when(pl.col("dataset").str.starts_with("Sim")).then(pl.lit("simulated")).otherwise(pl.lit("real"))
+bench = bench.describe(datasets=bench.dataset_table.with_columns(source=source))
+bench
+
+# %%
+audit = sr.audit(bench)
+print("\n\n".join(audit.findings))
+sr.plot.funky_heatmap(audit, show_normalization_consensus=True)
+
+# %% [markdown]
+# ## Quality and speed
+#
+# The runtimes span orders of magnitude, so they weigh heavily. Here is the ranking without them.
+
+# %%
+print(audit.quality_and_cost.finding)
+sr.plot.quality_and_cost(audit)
+
+# %% [markdown]
+# ## The datasets
+#
+# The file does not say why some cells are empty, so they count as missing. The plot marks them.
+
+# %%
+sr.plot.dataset_concordance(audit)
+
+# %%
+sr.plot.dataset_struggle(audit)
+
+# %% [markdown]
+# ## Real and simulated data
+
+# %%
+strata = sr.rank(bench.select(metrics="ari"), by="source")
+print(strata.finding)
+sr.plot.strata_agreement(strata)

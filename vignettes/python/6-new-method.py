@@ -1,0 +1,70 @@
+# %% [markdown]
+# # From a published ranking to the standing of a new method
+#
+# A paper ranked some methods, and you have a new one. First reproduce the paper, then place your method on its scales,
+# and then ask what the evidence lets you claim.
+#
+# The paper here is a stand-in: the built-in example's quality metrics without one method, ranked by mean rank as many
+# papers are. That is done below without steadyrank.
+
+# %%
+import polars as pl
+
+import steadyrank as sr
+
+bench, ours = sr.example().drop(metrics="runtime"), "extra_trees"
+theirs = bench.drop(methods=ours)
+
+loss = pl.when(pl.col("polarity") == "higher_is_better").then(-pl.col("value")).otherwise("value").round(10)
+published = (
+    theirs.to_table(replicates=False)
+    .with_columns(place=loss.rank().over("dataset", "metric"))
+    .group_by("method")
+    .agg(pl.col("place").mean())
+    .select("method", rank=pl.col("place").rank("min"))
+    .sort("rank")
+)
+published
+
+# %% [markdown]
+# ## Reproduce it
+#
+# `compare` takes a table of published ranks. Try the recipe that the paper describes: a preset, or your own choices.
+
+# %%
+for recipe in ({}, "borda"):
+    print(f"{recipe or 'default'}: tau {sr.compare(sr.rank(theirs, recipe=recipe), published).tau:.2f}")
+
+paper = sr.rank(theirs, recipe="borda")
+paper.write_recipe("recipe.yaml")
+
+# %% [markdown]
+# ## Place the new method
+#
+# Ranking everyone again could reorder the paper's methods, because a newcomer moves the scales. `place` holds them.
+
+# %%
+run = sr.place(bench.select(methods=ours), on=paper)
+run.ranking.join(paper.ranking.select("method", earlier_score="score"), on="method", how="left").sort("rank")
+
+# %% [markdown]
+# ## What can you claim?
+#
+# `standing` gives the difference from each rival, with intervals that hold for all of them together.
+
+# %%
+standing = sr.standing(run, ours)
+print(standing.finding)
+sr.plot.standing(standing)
+
+# %% [markdown]
+# It also shows where the method wins and loses. Any figure can highlight it.
+
+# %%
+standing.metrics
+
+# %%
+sr.plot.dataset_struggle(run, highlight=ours)
+
+# %%
+sr.paper_table(run)
