@@ -92,6 +92,13 @@ def test_an_edited_recipe_or_a_removed_table_is_altered(run):
     assert sr.verify(result_table(run).drop_columns("run.matrix")).altered.rows() == [("run.matrix", "removed")]
 
 
+def test_an_altered_file_is_not_read_or_compared_in_silence(run, tmp_path):
+    path = save(edited(result_table(run), "run.ranking", lambda t: t.with_columns(score=0.0)), tmp_path / "x.arrow")
+    with pytest.warns(UserWarning, match=r"x\.arrow was altered after it was computed, in run\.ranking"):
+        sr.read_result(path)
+    assert sr.compare(run, path).notes[0].startswith("Result b was altered")
+
+
 def test_rewriting_an_altered_file_does_not_clear_it(run, tmp_path):
     table = edited(result_table(run), "scores.cells", lambda t: t.with_columns(pl.col("value") / 2))
     sr.write_result(result_from_table(table), tmp_path / "again.arrow")

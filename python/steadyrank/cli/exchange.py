@@ -43,7 +43,7 @@ def _part(result: Report, name: str) -> tuple[Report, str | None]:
 @output.format_option
 def show(result: Path, part: str | None, form: str) -> None:
     """Print a result file as it was stored, or one PART of it: a report (bootstrap) or a table (run.matrix)."""
-    from steadyrank.io.result_file import stored_result
+    from steadyrank.io.result_file import alteration, open_result
     from steadyrank.report.export import ranking_table
     from steadyrank.report.outline import table_blocks
     from steadyrank.report.terminal import draw
@@ -51,9 +51,9 @@ def show(result: Path, part: str | None, form: str) -> None:
     if part is None and form == "table" and format_of_file(result) == "scores":
         click.echo(sr.read_scores(result))
         return
-    whole = sr.read_result(result)
-    if (stored := stored_result(whole)) and (altered := stored.altered()):
-        click.echo(f"Warning: {result} was altered after it was computed ({listed(altered, 4)}). Run verify.", err=True)
+    whole = open_result(result)
+    if warning := alteration(whole, str(result)):
+        click.echo(f"Warning: {warning}", err=True)
     report, name = _part(whole, part or whole.name)
     if form == "table":
         draw(table_blocks(getattr(report, name), name, None) if name else outline(report, 100))

@@ -14,7 +14,7 @@ from steadyrank.errors import SteadyrankError, speaking
 from steadyrank.exchange.published import published_ranks
 from steadyrank.exchange.spellings import near_identical, renamings
 from steadyrank.exchange.two_studies import MOST_VALUES, Row, TwoStudies, unshared
-from steadyrank.io.result_file import as_result, stored_result
+from steadyrank.io.result_file import alteration, as_result, stored_result
 from steadyrank.io.result_parts import software
 from steadyrank.run import Run
 from steadyrank.stats.kendall import tau_against
@@ -37,6 +37,7 @@ class _Side:
     ranks: dict[str, int]
     study: Study | None = None
     software: Mapping[str, str] | None = None
+    warning: str | None = None
 
     @property
     def axes(self) -> list[Any]:
@@ -64,7 +65,7 @@ def compare(
     **settings
         As for `rank`. Both sides are ranked again under them.
     """
-    sides = [_side(source, polarity, settings) for source in (a, b)]
+    sides = [_side("a", a, polarity, settings), _side("b", b, polarity, settings)]
     study = sides[0].study or sides[1].study
     if study is None:
         raise SteadyrankError("Both sides are published ranks. At least one must be a result, or scores.")
@@ -80,7 +81,8 @@ def compare(
         "same_first": set(firsts[0]) == set(firsts[1]) if len(both) > 1 else None,
         **{"shared_tau": None, "n_cells": None, "n_values_differ": None, "values": {}, "shared_ranks": {}},
     }
-    notes = [*_limits(both, contents["tau"]), *_spelling_notes(sides, new)]
+    notes = [side.warning for side in sides if side.warning]
+    notes += [*_limits(both, contents["tau"]), *_spelling_notes(sides, new)]
     if sides[0].study and sides[1].study:
         pair = TwoStudies(sides[0].study, sides[1].study, (new["a"], new["b"]))
         contents |= _on_cells(pair, notes)
@@ -96,7 +98,7 @@ def compare(
     return Report("comparison", study, contents, options={"rename": dict(rename)} if rename else {}, notes=notes)
 
 
-def _side(source: Any, polarity: Polarity, settings: Mapping[str, Any]) -> _Side:
+def _side(name: str, source: Any, polarity: Polarity, settings: Mapping[str, Any]) -> _Side:
     result = as_result(source)
     if result is None and not isinstance(source, Study) and (ranks := published_ranks(source)):
         return _Side(ranks)
@@ -106,7 +108,8 @@ def _side(source: Any, polarity: Polarity, settings: Mapping[str, Any]) -> _Side
         run = Run.of(study)
     stored = stored_result(run)
     found = dict(run.ranking.select("method", "rank").drop_nulls().rows())
-    return _Side(found, study, stored.software if stored else software())
+    warning = None if result is None else alteration(result, f"Result {name}")
+    return _Side(found, study, stored.software if stored else software(), warning)
 
 
 def _moves(a: Mapping[str, int], b: Mapping[str, int]) -> pl.DataFrame:

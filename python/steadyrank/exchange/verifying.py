@@ -61,7 +61,7 @@ def _as_stored(result: Any) -> tuple[Report, StoredResult]:
     """The result as whoever receives its file would read it."""
     report = result_file.as_result(result)
     if report is None:
-        report = result_file.read_result(result)
+        report = result_file.open_result(result)
     stored = result_file.stored_result(report)
     return (report, stored) if stored else _as_stored(result_file.result_table(report))
 

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import warnings
 from collections.abc import Callable, Mapping
 from functools import cache, partial
 from os import PathLike
@@ -57,8 +58,24 @@ def read_result(path: FilePath) -> Report:
     Parameters
     ----------
     path
-        A file from `write_result`, of any release with the same major version of the format.
+        A file from `write_result`, of any release with the same major version of the format. If its content no
+        longer matches its hash, it opens with a warning.
     """
+    result = open_result(path)
+    if warning := alteration(result, str(path)):
+        warnings.warn(warning, stacklevel=2)
+    return result
+
+
+def alteration(result: Report, called: str) -> str | None:
+    """A sentence on a stored result that does not match its hash."""
+    if (stored := stored_result(result)) and (parts := stored.altered()):
+        return f"{called} was altered after it was computed, in {listed(parts, 4)}: verify lists what differs."
+    return None
+
+
+def open_result(path: FilePath) -> Report:
+    """`read_result`, for a caller that checks the hashes itself."""
     if not isinstance(path, str | PathLike):
         raise SteadyrankError(f"A result is read from the path of its file, not from a {type(path).__name__}.")
     found = arrow_files.format_of_file(path)
@@ -93,7 +110,7 @@ def as_result(source: Any) -> Report | None:
         return source
     if isinstance(source, pa.Table):
         return result_from_table(source) if arrow_files.format_of(source.schema) == "result" else None
-    return read_result(source) if arrow_files.format_of_file(source) == "result" else None
+    return open_result(source) if arrow_files.format_of_file(source) == "result" else None
 
 
 def stored_result(result: Report) -> StoredResult | None:
