@@ -162,6 +162,14 @@ def test_a_report_too_large_to_hold_every_rank_is_drawn_as_spans():
     assert plot.draw().axes
 
 
+def test_a_method_far_down_that_wins_without_one_metric_is_shown():
+    values = 0.5 + 0.1 * np.random.default_rng(0).random((80, 2))
+    values[-1] = 0.61, 0.0
+    plot = sr.plot.leave_one_metric_out(values, "higher")
+    assert scale(plot, "y").labels[-1] == "method_80"
+    assert "from further down" in caption(plot)
+
+
 def test_a_comparison_ranks_the_shared_methods():
     a = sr.rank(one_metric([[0.9], [0.8], [0.7]]))
     plot = sr.plot.compare(sr.compare(a, {"C": 1, "new": 2, "A": 3, "B": 4}))

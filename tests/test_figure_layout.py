@@ -124,8 +124,10 @@ def test_lettering_fits_in_a_comparison(audit):
     assert faults(sr.plot.compare(audit, sr.rank(audit, aggregation="vikor"))) == []
 
 
-def test_a_figure_that_is_too_small_for_its_lettering_is_noticed(audit):
-    assert faults(sr.plot.dataset_struggle(audit) + p9.theme(figure_size=(5.5, 3)))
+def test_faulty_lettering_is_noticed():
+    sizes = p9.theme(axis_text_y=p9.element_text(size=26), plot_caption=p9.element_text(size=4))
+    plot = sr.plot.dataset_struggle(sr.example()) + sizes + p9.labs(title="too long " * 30)
+    assert {fault.split(":")[0] for fault in faults(plot)} == {"overlap", "cut off", "too small"}
 
 
 @pytest.mark.parametrize("theme", [None, p9.theme_bw()], ids=["own theme", "another theme"])

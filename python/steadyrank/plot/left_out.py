@@ -48,7 +48,7 @@ def leave_one_group_out(
 
 def _figure(report: Report, noun: str, highlight: Highlight, top: int | None) -> p9.ggplot:
     methods = report.methods.sort("rank", "method", nulls_last=True)
-    winners = report.effects.filter("top_changes")["first"].explode()
+    winners = methods.filter(min_rank=1)["method"]
     rows = method_axis(report, methods["method"], highlight, top, winners=winners)
     changes, among = report.effects["top_changes"].sum(), " among the others" * (noun == "method")
     outcome = f"changes for {changes:,} of" if changes else "holds for each of"
