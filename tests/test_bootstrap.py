@@ -91,6 +91,13 @@ def test_a_method_on_few_datasets_gets_no_interval_and_nobody_is_apart_from_it()
     assert column(report.intervals, "n_draws")["C"] == pytest.approx(1000 * (1 - (10 / 12) ** 12), abs=35)
 
 
+def test_a_leader_with_few_cells_is_not_called_the_winner():
+    values = noisy([0.9, 0.5, 0.2], 20)
+    values[0, 8:] = NONE
+    report = sr.mcda.bootstrap(one_metric(values))
+    assert report.concern and "A cannot be called the winner" in report.finding
+
+
 def test_copies_within_a_cluster_add_no_evidence():
     values = noisy([0.52, 0.5, 0.45], 6)
     copied = annotated(one_metric(values.repeat(5, axis=1)), cluster=np.arange(6).repeat(5))

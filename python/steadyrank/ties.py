@@ -75,7 +75,7 @@ def _sorted_keys(rows: Floats, reach: float, bits: int) -> Ints | None:
     scaled *= min(top / 2 / (high - low), 2**bits / (2 * reach) if reach else np.inf)
     keys: Ints = (np.fmin(scaled, 0.75 * top) if np.isnan(scaled.max()) else scaled).astype(kind)
     keys &= -(2**bits)
-    keys |= np.arange(rows.shape[1], dtype=kind)
+    keys |= np.arange(rows.shape[1], dtype=keys.dtype)
     keys.sort(axis=-1)
     return keys
 

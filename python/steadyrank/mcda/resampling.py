@@ -7,6 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 import polars as pl
 
+from steadyrank import evidence
 from steadyrank.arrays import Floats, Ints, Mask, highest
 from steadyrank.cards import Polarity
 from steadyrank.errors import SteadyrankError
@@ -70,10 +71,12 @@ def bootstrap(
 
 
 def audit_options(name: str, study: Study) -> dict[str, Any]:
-    """Fewer draws where each is dear: holes to fit, medians to find, or very many methods."""
+    """Fewer draws where each is dear: holes to fit, medians to find, replicates, or very many methods."""
     methods, datasets, metrics = len(study.methods), len(study.datasets), len(study.metrics)
     fitted = study.plan.missing == "adjust" and not study.known.all()
     per_cell = 200 if "median" in study.prepared.rules else 10 if fitted else 1
+    if study.source.n is not None and study.clusters.max() + 1 < FEWEST_UNITS:
+        per_cell = 400
     work = methods * (metrics * (datasets * per_cell + 1000) + methods)
     if study.plan.aggregation == "comet" and study.plan.weighting != "equal":
         work += 2**metrics * (methods + 1000)
@@ -162,7 +165,11 @@ class _Bootstrap:
         return table.sort(pl.col("p_first").round(9), "method", descending=[True, False])
 
     def concern(self) -> bool:
-        return not (self._rank_bounds[1][self.estimates.ranks == 1] == 1).all()
+        return bool(self._thin_leaders) or not (self._rank_bounds[1][self.estimates.ranks == 1] == 1).all()
+
+    @cached_property
+    def _thin_leaders(self) -> list[str]:
+        return self._named((self.estimates.ranks == 1) & (evidence.share_of_cells(self.study) < 0.5))
 
     def finding(self) -> str:
         drawn, estimates = self.drawn, self.estimates
@@ -176,13 +183,15 @@ class _Bootstrap:
         share, one = self._p_first[estimates.ranks == 1].sum(), len(leaders) == 1
         where = " on these datasets alone" if drawn.resampled == "replicates" else ""
         text = f"{listed(leaders, 3)} {'is' if one else 'are'} first in {percent(share)} of the draws of the {units}"
+        if self._thin_leaders:
+            where += f", but with under half of the cells {listed(self._thin_leaders, 3)} cannot be called the winner"
         level = f"At the {100 * estimates.level:g}% level"
         if not self.concern() and one:
             verdict = f"{level} it is ahead of every other method"
         elif not could:
             verdict = "No method with an interval could be first"
         elif len(could) == 1:
-            verdict = f"{level} {could[0]} is the only method with an interval that includes first place"
+            verdict = f"{level} {could[0]} is the only method whose interval includes first place"
         else:
             verdict = f"{level} {len(could):,} of the {len(self.order):,} methods could be first ({listed(could, 4)})"
         if lacking := self.no_interval():
