@@ -199,7 +199,7 @@ class _Subsets:
         text = f"{size:,} of the {units}{which} {'keeps' if size == 1 else 'keep'} the ranking"
         text += f" at a tau of {self.held_out[self.enough]:.2f} on held-out methods"
         text += "." if self.keeps_first else ", though not its first place."
-        text += f" Taken at random, {self.random_size:,} reach {self.target:g} on average"
+        text += f" At random it takes {self.random_size:,} to reach {self.target:g} on average"
         if np.isnan(self.p):
             return f"{text}."
         verdict = "choosing does better" if self.p <= _ALPHA else "choosing is not shown to do better"
