@@ -1,0 +1,1 @@
+"""The speed comparison that ``benchmarks/run.py`` runs."""
