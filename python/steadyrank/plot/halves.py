@@ -60,7 +60,7 @@ def noise_components(scores: Scores, polarity: Polarity = None, **options: Any) 
         [
             p9.geom_rect() if len(data) else None,
             p9.scale_fill_manual(colours, limits=list(COMPONENTS), name="Source"),
-            p9.scale_x_continuous(labels=lambda shares: [percent(share) for share in shares], expand=(0, 0.02)),
+            p9.scale_x_continuous(labels=lambda shares: [percent(float(x)) for x in shares], expand=(0, 0.02)),
             p9.expand_limits(x=[0, 1]),
         ],
         title="Where does each metric's variance come from?",
