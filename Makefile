@@ -16,7 +16,8 @@ with_r = $(if $(has_r),$(MAKE) --no-print-directory $(1),\
 	echo "$(2) did NOT run: setting up R needs micromamba, mamba or conda, and none was found." >&2; \
 	test "$(CI)" != true)
 
-.PHONY: demo test test-python test-r test-install lint lint-python lint-r check vignettes bench r-package r-sync
+.PHONY: demo test test-python test-r test-install lint lint-python lint-r check bench
+.PHONY: vignettes vignettes-r r-package r-sync
 
 demo: $(venv)/.ready
 	"$(venv)/bin/steadyrank" demo --out out
@@ -46,15 +47,19 @@ lint-python: $(venv)/.ready-to-test
 lint-r: r-package
 	$(in_r) Rscript -e 'found <- lintr::lint_package("r-package"); print(found); quit(status = length(found) > 0)'
 
-# R CMD check itself fails on errors only. The tests are left to `make test`.
+# R CMD check itself fails on errors only. The build has run the vignettes, and the tests are left to `make test`.
 check: $(r_env)/.ready
 	rm -rf build/r && mkdir -p build/r
 	cd build/r && $(in_r) R CMD build ../../r-package
-	cd build/r && $(in_r) R CMD check --no-manual --no-tests steadyrank_*.tar.gz
+	cd build/r && $(in_r) R CMD check --no-manual --no-tests --no-vignettes steadyrank_*.tar.gz
 	! grep -E '^Status:.*WARNING' build/r/steadyrank.Rcheck/00check.log
 
-vignettes: r-package
-	$(in_r) python scripts/vignettes.py
+vignettes: $(venv)/.ready-to-test
+	PATH="$(venv)/bin:$$PATH" python scripts/vignettes.py python
+	@$(call with_r,vignettes-r,The R vignettes)
+
+vignettes-r: r-package
+	$(in_r) python scripts/vignettes.py r
 
 # The peers get an environment of their own. BENCH holds options, such as BENCH='--only smaa'.
 bench: .bench/.ready r-package

@@ -12,14 +12,16 @@ from steadyrank.tables import definition
 
 TARGET = Path(__file__).parents[1] / "r-package" / "R" / "diagnostics.R"
 HAND_WRITTEN = {"registry_context"}
-EXAMPLE_OPTIONS = {
-    "control_check": 'methods = data.frame(method = "naive_bayes", control = "random")',
-    "group_weight_sweep": 'groups = list(quality = c("accuracy", "auroc", "log_loss"), cost = "runtime")',
-    "leave_one_group_out": 'groups = list(fit = c("accuracy", "auroc"), loss = "log_loss", cost = "runtime")',
-    "standing": '"random_forest"',
-    "strata_agreement": 'by = "source"',
+_GROUPS = 'groups = list(fit = c("accuracy", "auroc", "log_loss"), cost = "runtime")'
+EXAMPLE_ARGUMENTS = {
+    "control_check": ["scores", 'methods = data.frame(method = "decision_tree", control = "random")'],
+    "group_weight_sweep": ["scores", _GROUPS],
+    "leave_one_group_out": ["scores", _GROUPS],
+    "missing_agreement": ['subset(scores, method != "knn" | dataset != "digits")'],
+    "standing": ["scores", '"random_forest"'],
+    "strata_agreement": ["scores", 'by = "source"'],
 }
-"""What the built-in benchmark lacks for a diagnostic, or the diagnostic must be told."""
+"""For the diagnostics that need more than the built-in benchmark as it is."""
 SHARED = ("scores", "polarity", "settings")
 R_WORDS = {"None": "NULL", "True": "TRUE", "False": "FALSE"}
 Parameter = inspect.Parameter
@@ -80,8 +82,8 @@ def help_page(name: str, docstring: str, options: list[str]) -> Iterator[str]:
         yield from wrapped(f"* `{table}`: {', '.join(f'`{column}`' for column in columns)}")
     for at, reference in enumerate(defined["references"]):
         yield from ["" if at else "@references", *wrapped(in_r_words(reference, []), "")]
-    arguments = ", ".join(["sr_example()", *filter(None, [EXAMPLE_OPTIONS.get(name)])])
-    yield from ["@examplesIf sr_has_engine()", *call(f"sr_{name}(", [arguments], ")", 116), "@export"]
+    yield from ["@examplesIf sr_has_engine()", "scores <- sr_example()"]
+    yield from [*call(f"sr_{name}(", EXAMPLE_ARGUMENTS.get(name, ["scores"]), ")", 90), "@export"]
 
 
 def call(start: str, arguments: list[str], end: str, width: int = 120, indent: str = "") -> list[str]:

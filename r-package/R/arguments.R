@@ -42,28 +42,47 @@ send_frame <- function(x) {
   invoke("bridge.load_frame", list(to_bytes(if (is.data.frame(x)) frame_table(x) else without_r_objects(x))))
 }
 
+send_array <- function(x) {
+  # reticulate must not pick a Python before the engine has.
+  bridge()
+  invoke("bridge.load_array", list(reticulate::r_to_py(array(as.double(x), dim(x)))))
+}
+
 # Scores in any form, and the keywords that go with them. The dimnames of an array travel as keywords.
 as_scores <- function(scores, keywords = list()) {
-  if (is.null(scores)) abort("`scores` is NULL. If it is a check of an audit, the audit's `skipped` says why.")
+  check_scores(scores)
   if (is.character(scores) && !is.array(scores)) scores <- unname(scores)
+  if (is.numeric(scores) && length(dim(scores)) < 2) scores <- matrix(scores, dimnames = list(names(scores), NULL))
   if (!is.array(scores)) return(list(scores = scores, keywords = keywords))
   scores <- in_engine_order(scores)
   labels <- dimnames(scores) %||% list()
   names(labels) <- utils::head(axes_of(scores), length(labels))
   labels <- lapply(Filter(Negate(is.null), labels[names(labels) != "replicates"]), function(x) as.list(unname(x)))
-  values <- invoke("bridge.load_array", list(reticulate::r_to_py(array(as.double(scores), dim(scores)))))
+  values <- send_array(scores)
   if (!any(names(labels) %in% names(keywords))) return(list(scores = values, keywords = c(keywords, labels)))
   first <- names(keywords) %in% c("polarity", "cards")
   list(scores = invoke("read_scores", list(values), c(keywords[first], labels)), keywords = keywords[!first])
+}
+
+check_scores <- function(scores) {
+  if (is.null(scores)) abort("`scores` is NULL. If it is a check of an audit, the audit's `skipped` says why.")
+  if (inherits(scores, "xtabs") && any(scores == 0, na.rm = TRUE)) {
+    abort(
+      "xtabs() writes 0 where there is no value, which would be ranked as a measurement. ",
+      "Give the data frame itself, or use tapply(). If the zeros were measured, unclass() the table."
+    )
+  }
+  if (is.list(scores) && !is.object(scores) && any(vapply(scores, is.data.frame, NA))) {
+    abort("`scores` is a list of data frames. Stack them with a column that tells them apart, or use sr_merge().")
+  }
 }
 
 axes_of <- function(x) {
   if (length(dim(x)) == 2) c("methods", "metrics") else c("methods", "datasets", "metrics", "replicates")
 }
 
-# tapply() and xtabs() name the axes. Those names are followed, in whatever order they come.
+# tapply() names the axes. Those names are followed, in whatever order they come.
 in_engine_order <- function(x) {
-  bridge()
   if (!is.numeric(x) || !length(dim(x)) %in% 2:4) {
     abort("An array of scores holds numbers, as [method, metric] or [method, dataset, metric].")
   }

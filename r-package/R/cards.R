@@ -23,7 +23,7 @@
 #'   normalization = context$normalization, bounds = context$bounds, baselines = context$baselines
 #' )$ranking
 #' @export
-sr_cards <- function(metrics = NULL) engine("bridge.card_table", list(unname(metrics)))
+sr_cards <- function(metrics = NULL) engine("bridge.card_table", list(if (!is.null(metrics)) as.character(metrics)))
 
 #' @rdname sr_cards
 #' @export
@@ -36,12 +36,12 @@ sr_card <- function(id, polarity, ...) {
 
 #' @rdname sr_cards
 #' @export
-sr_polarities_for <- function(metrics) as.character(engine("cards.polarities_for", list(unname(metrics))))
+sr_polarities_for <- function(metrics) as.character(engine("cards.polarities_for", list(as.character(metrics))))
 
 #' @rdname sr_cards
 #' @export
 sr_registry_context <- function(metrics) {
-  context <- engine("mcda.registry_context", list(unname(metrics)))
+  context <- engine("mcda.registry_context", list(as.character(metrics)))
   list(
     polarity = as.character(context$polarity),
     # With the metrics' names, the engine can treat each unnamed column as that metric.

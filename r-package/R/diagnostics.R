@@ -18,7 +18,8 @@
 #' @references
 #' Kendall MG (1945). The treatment of ties in ranking problems. Biometrika 33(3), 239-251.
 #' @examplesIf sr_has_engine()
-#' sr_aggregation_agreement(sr_example())
+#' scores <- sr_example()
+#' sr_aggregation_agreement(scores)
 #' @export
 sr_aggregation_agreement <- function(scores, polarity = NULL, ...) {
   keywords <- list(...)
@@ -49,7 +50,8 @@ sr_aggregation_agreement <- function(scores, polarity = NULL, ...) {
 #' Mogstad M, Romano JP, Shaikh AM, Wilhelm D (2024). Inference for ranks with applications to mobility across
 #' neighbourhoods and academic achievement across countries. Review of Economic Studies 91(1), 476-518.
 #' @examplesIf sr_has_engine()
-#' sr_bootstrap(sr_example())
+#' scores <- sr_example()
+#' sr_bootstrap(scores)
 #' @export
 sr_bootstrap <- function(scores, polarity = NULL, ..., draws = 1000, level = 0.95, seed = 0) {
   keywords <- list(draws = draws, level = level, seed = seed, ...)
@@ -88,7 +90,8 @@ sr_bootstrap <- function(scores, polarity = NULL, ..., draws = 1000, level = 0.9
 #' Strobl C, Wickelmaier F, Zeileis A (2011). Accounting for individual differences in Bradley-Terry models by means of
 #' recursive partitioning. Journal of Educational and Behavioral Statistics 36(2), 135-153.
 #' @examplesIf sr_has_engine()
-#' sr_bradley_terry_tree(sr_example())
+#' scores <- sr_example()
+#' sr_bradley_terry_tree(scores)
 #' @export
 sr_bradley_terry_tree <- function(
   scores, polarity = NULL, ..., metric = NULL, features = NULL, alpha = 0.05, min_size = 3, max_depth = 3,
@@ -116,7 +119,10 @@ sr_bradley_terry_tree <- function(
 #' * `methods`: `method`, `lead`, `beats_control`, `datasets_ahead`, `n_datasets`
 #' * `datasets`: `dataset`, `best_lead`, `methods_ahead`, `n_methods`
 #' @examplesIf sr_has_engine()
-#' sr_control_check(sr_example(), methods = data.frame(method = "naive_bayes", control = "random"))
+#' scores <- sr_example()
+#' sr_control_check(
+#'   scores, methods = data.frame(method = "decision_tree", control = "random")
+#' )
 #' @export
 sr_control_check <- function(scores, polarity = NULL, ...) {
   keywords <- list(...)
@@ -154,7 +160,8 @@ sr_control_check <- function(scores, polarity = NULL, ...) {
 #' Demšar J (2006). Statistical comparisons of classifiers over multiple data sets. Journal of Machine Learning
 #' Research 7, 1-30.
 #' @examplesIf sr_has_engine()
-#' sr_critical_difference(sr_example())
+#' scores <- sr_example()
+#' sr_critical_difference(scores)
 #' @export
 sr_critical_difference <- function(
   scores, polarity = NULL, ..., metric = NULL, alpha = 0.05, posthoc = "nemenyi", each_metric = FALSE, draws = NULL,
@@ -187,7 +194,8 @@ sr_critical_difference <- function(
 #' @references
 #' Kendall MG (1945). The treatment of ties in ranking problems. Biometrika 33(3), 239-251.
 #' @examplesIf sr_has_engine()
-#' sr_dataset_concordance(sr_example())
+#' scores <- sr_example()
+#' sr_dataset_concordance(scores)
 #' @export
 sr_dataset_concordance <- function(scores, polarity = NULL, ..., threshold = 0.5) {
   keywords <- list(threshold = threshold, ...)
@@ -216,7 +224,8 @@ sr_dataset_concordance <- function(scores, polarity = NULL, ..., threshold = 0.5
 #' Friedman M (1937). The use of ranks to avoid the assumption of normality implicit in the analysis of variance.
 #' Journal of the American Statistical Association 32(200), 675-701.
 #' @examplesIf sr_has_engine()
-#' sr_dataset_discrimination(sr_example())
+#' scores <- sr_example()
+#' sr_dataset_discrimination(scores)
 #' @export
 sr_dataset_discrimination <- function(scores, polarity = NULL, ..., min_methods = 3) {
   keywords <- list(min_methods = min_methods, ...)
@@ -245,7 +254,8 @@ sr_dataset_discrimination <- function(scores, polarity = NULL, ..., min_methods 
 #' Spearman C (1904). The proof and measurement of association between two things. The American Journal of Psychology
 #' 15(1), 72-101.
 #' @examplesIf sr_has_engine()
-#' sr_difficulty_concordance(sr_example())
+#' scores <- sr_example()
+#' sr_difficulty_concordance(scores)
 #' @export
 sr_difficulty_concordance <- function(scores, polarity = NULL, ..., families = NULL, draws = 9999, seed = 0) {
   keywords <- list(families = families, draws = draws, seed = seed, ...)
@@ -266,7 +276,10 @@ sr_difficulty_concordance <- function(scores, polarity = NULL, ..., families = N
 #' * `winners`: `group`, `method`, `weight_from`, `weight_to`
 #' * `sweep`: `group`, `weight`, `method`, `score`, `rank`
 #' @examplesIf sr_has_engine()
-#' sr_group_weight_sweep(sr_example(), groups = list(quality = c("accuracy", "auroc", "log_loss"), cost = "runtime"))
+#' scores <- sr_example()
+#' sr_group_weight_sweep(
+#'   scores, groups = list(fit = c("accuracy", "auroc", "log_loss"), cost = "runtime")
+#' )
 #' @export
 sr_group_weight_sweep <- function(scores, polarity = NULL, ..., group = NULL, steps = 101) {
   keywords <- list(group = group, steps = steps, ...)
@@ -288,7 +301,8 @@ sr_group_weight_sweep <- function(scores, polarity = NULL, ..., group = NULL, st
 #' * `ranks`: `left_out`, `method`, `rank`, `shift`
 #' * `methods`: `method`, `rank`, `min_rank`, `max_rank`
 #' @examplesIf sr_has_engine()
-#' sr_leave_one_dataset_out(sr_example())
+#' scores <- sr_example()
+#' sr_leave_one_dataset_out(scores)
 #' @export
 sr_leave_one_dataset_out <- function(scores, polarity = NULL, ..., most = NULL) {
   keywords <- list(most = most, ...)
@@ -311,8 +325,9 @@ sr_leave_one_dataset_out <- function(scores, polarity = NULL, ..., most = NULL) 
 #' * `ranks`: `left_out`, `method`, `rank`, `shift`
 #' * `methods`: `method`, `rank`, `min_rank`, `max_rank`
 #' @examplesIf sr_has_engine()
+#' scores <- sr_example()
 #' sr_leave_one_group_out(
-#'   sr_example(), groups = list(fit = c("accuracy", "auroc"), loss = "log_loss", cost = "runtime")
+#'   scores, groups = list(fit = c("accuracy", "auroc", "log_loss"), cost = "runtime")
 #' )
 #' @export
 sr_leave_one_group_out <- function(scores, polarity = NULL, ...) {
@@ -335,7 +350,8 @@ sr_leave_one_group_out <- function(scores, polarity = NULL, ...) {
 #' * `ranks`: `left_out`, `method`, `rank`, `shift`
 #' * `methods`: `method`, `rank`, `min_rank`, `max_rank`
 #' @examplesIf sr_has_engine()
-#' sr_leave_one_method_out(sr_example())
+#' scores <- sr_example()
+#' sr_leave_one_method_out(scores)
 #' @export
 sr_leave_one_method_out <- function(scores, polarity = NULL, ..., most = NULL) {
   keywords <- list(most = most, ...)
@@ -358,7 +374,8 @@ sr_leave_one_method_out <- function(scores, polarity = NULL, ..., most = NULL) {
 #' * `ranks`: `left_out`, `method`, `rank`, `shift`
 #' * `methods`: `method`, `rank`, `min_rank`, `max_rank`
 #' @examplesIf sr_has_engine()
-#' sr_leave_one_metric_out(sr_example())
+#' scores <- sr_example()
+#' sr_leave_one_metric_out(scores)
 #' @export
 sr_leave_one_metric_out <- function(scores, polarity = NULL, ...) {
   keywords <- list(...)
@@ -387,7 +404,8 @@ sr_leave_one_metric_out <- function(scores, polarity = NULL, ...) {
 #' Holm S (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of Statistics 6(2),
 #' 65-70.
 #' @examplesIf sr_has_engine()
-#' sr_metric_redundancy(sr_example())
+#' scores <- sr_example()
+#' sr_metric_redundancy(scores)
 #' @export
 sr_metric_redundancy <- function(scores, polarity = NULL, ..., threshold = 0.8, alpha = 0.05) {
   keywords <- list(threshold = threshold, alpha = alpha, ...)
@@ -413,7 +431,8 @@ sr_metric_redundancy <- function(scores, polarity = NULL, ..., threshold = 0.8, 
 #' @references
 #' Kendall MG (1945). The treatment of ties in ranking problems. Biometrika 33(3), 239-251.
 #' @examplesIf sr_has_engine()
-#' sr_missing_agreement(sr_example())
+#' scores <- sr_example()
+#' sr_missing_agreement(subset(scores, method != "knn" | dataset != "digits"))
 #' @export
 sr_missing_agreement <- function(scores, polarity = NULL, ...) {
   keywords <- list(...)
@@ -451,7 +470,8 @@ sr_missing_agreement <- function(scores, polarity = NULL, ...) {
 #' Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a practical and powerful approach to multiple
 #' testing. Journal of the Royal Statistical Society B 57(1), 289-300.
 #' @examplesIf sr_has_engine()
-#' sr_noise_ceiling(sr_example())
+#' scores <- sr_example()
+#' sr_noise_ceiling(scores)
 #' @export
 sr_noise_ceiling <- function(scores, polarity = NULL, ..., splits = 50, alpha = 0.05, seed = 0) {
   keywords <- list(splits = splits, alpha = alpha, seed = seed, ...)
@@ -478,7 +498,8 @@ sr_noise_ceiling <- function(scores, polarity = NULL, ..., splits = 50, alpha = 
 #' @references
 #' Kendall MG (1945). The treatment of ties in ranking problems. Biometrika 33(3), 239-251.
 #' @examplesIf sr_has_engine()
-#' sr_normalization_agreement(sr_example())
+#' scores <- sr_example()
+#' sr_normalization_agreement(scores)
 #' @export
 sr_normalization_agreement <- function(scores, polarity = NULL, ..., recommended = NULL) {
   keywords <- list(recommended = recommended, ...)
@@ -514,7 +535,8 @@ sr_normalization_agreement <- function(scores, polarity = NULL, ..., recommended
 #' Holm S (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of Statistics 6(2),
 #' 65-70.
 #' @examplesIf sr_has_engine()
-#' sr_pairwise_superiority(sr_example())
+#' scores <- sr_example()
+#' sr_pairwise_superiority(scores)
 #' @export
 sr_pairwise_superiority <- function(
   scores, polarity = NULL, ..., metric = NULL, noise_floor = NULL, alpha = 0.05, top = 1000
@@ -542,7 +564,8 @@ sr_pairwise_superiority <- function(
 #' @references
 #' Kendall MG (1945). The treatment of ties in ranking problems. Biometrika 33(3), 239-251.
 #' @examplesIf sr_has_engine()
-#' sr_pooling_agreement(sr_example())
+#' scores <- sr_example()
+#' sr_pooling_agreement(scores)
 #' @export
 sr_pooling_agreement <- function(scores, polarity = NULL, ...) {
   keywords <- list(...)
@@ -562,7 +585,8 @@ sr_pooling_agreement <- function(scores, polarity = NULL, ...) {
 #' * `ranking`: `method`, `rank`, `score`, `rank_with_costs`
 #' * `costs`: `metric`, `method`, `cost`, `quality`, `on_front`
 #' @examplesIf sr_has_engine()
-#' sr_quality_and_cost(sr_example())
+#' scores <- sr_example()
+#' sr_quality_and_cost(scores)
 #' @export
 sr_quality_and_cost <- function(scores, polarity = NULL, ...) {
   keywords <- list(...)
@@ -590,7 +614,8 @@ sr_quality_and_cost <- function(scores, polarity = NULL, ...) {
 #' * `curve`: `size`, `held_out_tau`, `in_sample_tau`, `random_tau`, `random_low`, `random_high`
 #' * `order`: `step`, `dataset`, `chosen`
 #' @examplesIf sr_has_engine()
-#' sr_representative_datasets(sr_example())
+#' scores <- sr_example()
+#' sr_representative_datasets(scores)
 #' @export
 sr_representative_datasets <- function(
   scores, polarity = NULL, ..., target = 0.9, largest = 200, splits = 200, draws = 199, seed = 0
@@ -625,7 +650,8 @@ sr_representative_datasets <- function(
 #' Skillings JH, Mack GA (1981). On the use of a Friedman-type statistic in balanced and unbalanced block designs.
 #' Technometrics 23(2), 171-177.
 #' @examplesIf sr_has_engine()
-#' sr_skillings_mack(sr_example())
+#' scores <- sr_example()
+#' sr_skillings_mack(scores)
 #' @export
 sr_skillings_mack <- function(
   scores, polarity = NULL, ..., metric = NULL, alpha = 0.05, each_metric = FALSE, draws = NULL, seed = 0
@@ -660,7 +686,8 @@ sr_skillings_mack <- function(
 #' Lahdelma R, Salminen P (2001). SMAA-2: stochastic multicriteria acceptability analysis for group decision making.
 #' Operations Research 49(3), 444-454.
 #' @examplesIf sr_has_engine()
-#' sr_smaa(sr_example())
+#' scores <- sr_example()
+#' sr_smaa(scores)
 #' @export
 sr_smaa <- function(
   scores, polarity = NULL, ..., draws = 10000, over = "metrics", concentration = NULL, order = NULL, seed = 0
@@ -687,7 +714,8 @@ sr_smaa <- function(
 #' @references
 #' Simonsohn U, Simmons JP, Nelson LD (2020). Specification curve analysis. Nature Human Behaviour 4, 1208-1214.
 #' @examplesIf sr_has_engine()
-#' sr_specification_curve(sr_example())
+#' scores <- sr_example()
+#' sr_specification_curve(scores)
 #' @export
 sr_specification_curve <- function(scores, polarity = NULL, ..., without = NULL) {
   keywords <- list(without = without, ...)
@@ -716,7 +744,8 @@ sr_specification_curve <- function(scores, polarity = NULL, ..., without = NULL)
 #' Mogstad M, Romano JP, Shaikh AM, Wilhelm D (2024). Inference for ranks with applications to mobility across
 #' neighbourhoods and academic achievement across countries. Review of Economic Studies 91(1), 476-518.
 #' @examplesIf sr_has_engine()
-#' sr_standing(sr_example(), "random_forest")
+#' scores <- sr_example()
+#' sr_standing(scores, "random_forest")
 #' @export
 sr_standing <- function(scores, method, polarity = NULL, ..., draws = 1000, level = 0.95, seed = 0) {
   keywords <- list(method = method, draws = draws, level = level, seed = seed, ...)
@@ -741,7 +770,8 @@ sr_standing <- function(scores, method, polarity = NULL, ..., draws = 1000, leve
 #' * `pairs`: `a`, `b`, `tau`, `n_methods`
 #' * `consensus`: `method`, `rank`, `mean_rank`, `min_rank`, `max_rank`
 #' @examplesIf sr_has_engine()
-#' sr_strata_agreement(sr_example(), by = "source")
+#' scores <- sr_example()
+#' sr_strata_agreement(scores, by = "source")
 #' @export
 sr_strata_agreement <- function(scores, polarity = NULL, ..., by = NULL) {
   keywords <- list(by = by, ...)
@@ -765,7 +795,8 @@ sr_strata_agreement <- function(scores, polarity = NULL, ..., by = NULL) {
 #' * `weights`: `method`, `leader`, `metric`, `weight`, `change`
 #' * `pareto`: `method`, `rank`, `on_front`, `n_dominating`
 #' @examplesIf sr_has_engine()
-#' sr_tipping_point(sr_example())
+#' scores <- sr_example()
+#' sr_tipping_point(scores)
 #' @export
 sr_tipping_point <- function(scores, polarity = NULL, ..., searched = 100) {
   keywords <- list(searched = searched, ...)
@@ -793,7 +824,8 @@ sr_tipping_point <- function(scores, polarity = NULL, ..., searched = 100) {
 #' * `methods`: `method`, `factor`, `share`, `variance`, `n_datasets`
 #' * `levels`: `factor`, `level`
 #' @examplesIf sr_has_engine()
-#' sr_variance_decomposition(sr_example())
+#' scores <- sr_example()
+#' sr_variance_decomposition(scores)
 #' @export
 sr_variance_decomposition <- function(scores, polarity = NULL, ..., without = NULL, sample = NULL, seed = 0) {
   keywords <- list(without = without, sample = sample, seed = seed, ...)
@@ -818,7 +850,8 @@ sr_variance_decomposition <- function(scores, polarity = NULL, ..., without = NU
 #' @references
 #' Kendall MG (1945). The treatment of ties in ranking problems. Biometrika 33(3), 239-251.
 #' @examplesIf sr_has_engine()
-#' sr_weighting_agreement(sr_example())
+#' scores <- sr_example()
+#' sr_weighting_agreement(scores)
 #' @export
 sr_weighting_agreement <- function(scores, polarity = NULL, ...) {
   keywords <- list(...)

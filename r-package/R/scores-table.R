@@ -48,6 +48,13 @@ scores_table <- function(scores) {
     checked(plain(scores), cell_columns(), "cells"),
     steadyrank_invalid = function(error) abort("The scores were changed so that ", conditionMessage(error), ".")
   )
+  added <- setdiff(names(cells), names(cell_columns()))
+  if (length(added) && anyDuplicated(cells[intersect(c("method", "dataset", "metric", "replicate"), names(cells))])) {
+    abort(
+      "The scores have repeated rows, which would be averaged whatever ", toString(added), " says. ",
+      "Make it part of the method, the dataset or the replicate, or remove it."
+    )
+  }
   with_metadata(frame_table(cells), attr(scores, "metadata"))
 }
 

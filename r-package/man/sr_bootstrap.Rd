@@ -51,7 +51,8 @@ when the interval for their difference leaves out 0; p_first is the share of dra
 }
 \examples{
 \dontshow{if (sr_has_engine()) withAutoprint(\{ # examplesIf}
-sr_bootstrap(sr_example())
+scores <- sr_example()
+sr_bootstrap(scores)
 \dontshow{\}) # examplesIf}
 }
 \references{

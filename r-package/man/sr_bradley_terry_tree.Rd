@@ -69,7 +69,8 @@ beats another with the odds of their worths.
 }
 \examples{
 \dontshow{if (sr_has_engine()) withAutoprint(\{ # examplesIf}
-sr_bradley_terry_tree(sr_example())
+scores <- sr_example()
+sr_bradley_terry_tree(scores)
 \dontshow{\}) # examplesIf}
 }
 \references{

@@ -35,6 +35,9 @@ A lead is a score minus the random control's, with the costs left out. At or bel
 }
 \examples{
 \dontshow{if (sr_has_engine()) withAutoprint(\{ # examplesIf}
-sr_control_check(sr_example(), methods = data.frame(method = "naive_bayes", control = "random"))
+scores <- sr_example()
+sr_control_check(
+  scores, methods = data.frame(method = "decision_tree", control = "random")
+)
 \dontshow{\}) # examplesIf}
 }

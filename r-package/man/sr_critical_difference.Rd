@@ -64,7 +64,8 @@ on this evidence, which does not make them equal.
 }
 \examples{
 \dontshow{if (sr_has_engine()) withAutoprint(\{ # examplesIf}
-sr_critical_difference(sr_example())
+scores <- sr_example()
+sr_critical_difference(scores)
 \dontshow{\}) # examplesIf}
 }
 \references{

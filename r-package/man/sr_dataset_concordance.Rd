@@ -40,7 +40,8 @@ a method places lower on that dataset than it usually does among the same rivals
 }
 \examples{
 \dontshow{if (sr_has_engine()) withAutoprint(\{ # examplesIf}
-sr_dataset_concordance(sr_example())
+scores <- sr_example()
+sr_dataset_concordance(scores)
 \dontshow{\}) # examplesIf}
 }
 \references{

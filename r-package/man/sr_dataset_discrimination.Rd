@@ -37,7 +37,8 @@ in the same order, and rests only on the methods that have every metric there.
 }
 \examples{
 \dontshow{if (sr_has_engine()) withAutoprint(\{ # examplesIf}
-sr_dataset_discrimination(sr_example())
+scores <- sr_example()
+sr_dataset_discrimination(scores)
 \dontshow{\}) # examplesIf}
 }
 \references{

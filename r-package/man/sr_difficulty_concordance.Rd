@@ -48,7 +48,8 @@ on the family, and so the choice of datasets can favour one.
 }
 \examples{
 \dontshow{if (sr_has_engine()) withAutoprint(\{ # examplesIf}
-sr_difficulty_concordance(sr_example())
+scores <- sr_example()
+sr_difficulty_concordance(scores)
 \dontshow{\}) # examplesIf}
 }
 \references{

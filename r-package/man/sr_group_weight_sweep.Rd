@@ -36,6 +36,9 @@ Each line is a method's score as the group's weight runs from 0 to 1. The winner
 }
 \examples{
 \dontshow{if (sr_has_engine()) withAutoprint(\{ # examplesIf}
-sr_group_weight_sweep(sr_example(), groups = list(quality = c("accuracy", "auroc", "log_loss"), cost = "runtime"))
+scores <- sr_example()
+sr_group_weight_sweep(
+  scores, groups = list(fit = c("accuracy", "auroc", "log_loss"), cost = "runtime")
+)
 \dontshow{\}) # examplesIf}
 }

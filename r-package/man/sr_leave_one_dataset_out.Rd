@@ -36,6 +36,7 @@ carries the result; a positive shift is a fall.
 }
 \examples{
 \dontshow{if (sr_has_engine()) withAutoprint(\{ # examplesIf}
-sr_leave_one_dataset_out(sr_example())
+scores <- sr_example()
+sr_leave_one_dataset_out(scores)
 \dontshow{\}) # examplesIf}
 }

@@ -36,8 +36,9 @@ one that carries the result; a positive shift is a fall.
 }
 \examples{
 \dontshow{if (sr_has_engine()) withAutoprint(\{ # examplesIf}
+scores <- sr_example()
 sr_leave_one_group_out(
-  sr_example(), groups = list(fit = c("accuracy", "auroc"), loss = "log_loss", cost = "runtime")
+  scores, groups = list(fit = c("accuracy", "auroc", "log_loss"), cost = "runtime")
 )
 \dontshow{\}) # examplesIf}
 }

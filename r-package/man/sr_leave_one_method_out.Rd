@@ -36,6 +36,7 @@ ranking, so any shift is a change of order.
 }
 \examples{
 \dontshow{if (sr_has_engine()) withAutoprint(\{ # examplesIf}
-sr_leave_one_method_out(sr_example())
+scores <- sr_example()
+sr_leave_one_method_out(scores)
 \dontshow{\}) # examplesIf}
 }

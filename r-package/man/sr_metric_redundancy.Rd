@@ -47,7 +47,8 @@ direction.
 }
 \examples{
 \dontshow{if (sr_has_engine()) withAutoprint(\{ # examplesIf}
-sr_metric_redundancy(sr_example())
+scores <- sr_example()
+sr_metric_redundancy(scores)
 \dontshow{\}) # examplesIf}
 }
 \references{

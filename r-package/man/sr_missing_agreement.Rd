@@ -37,7 +37,8 @@ choice.
 }
 \examples{
 \dontshow{if (sr_has_engine()) withAutoprint(\{ # examplesIf}
-sr_missing_agreement(sr_example())
+scores <- sr_example()
+sr_missing_agreement(subset(scores, method != "knn" | dataset != "digits"))
 \dontshow{\}) # examplesIf}
 }
 \references{

@@ -50,7 +50,8 @@ would repeat.
 }
 \examples{
 \dontshow{if (sr_has_engine()) withAutoprint(\{ # examplesIf}
-sr_noise_ceiling(sr_example())
+scores <- sr_example()
+sr_noise_ceiling(scores)
 \dontshow{\}) # examplesIf}
 }
 \references{

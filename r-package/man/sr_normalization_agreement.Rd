@@ -39,7 +39,8 @@ order, and a wide gap between a method's smallest and largest rank means that it
 }
 \examples{
 \dontshow{if (sr_has_engine()) withAutoprint(\{ # examplesIf}
-sr_normalization_agreement(sr_example())
+scores <- sr_example()
+sr_normalization_agreement(scores)
 \dontshow{\}) # examplesIf}
 }
 \references{

@@ -55,7 +55,8 @@ ranked below it. A pair is decided when its majority is beyond chance, allowing 
 }
 \examples{
 \dontshow{if (sr_has_engine()) withAutoprint(\{ # examplesIf}
-sr_pairwise_superiority(sr_example())
+scores <- sr_example()
+sr_pairwise_superiority(scores)
 \dontshow{\}) # examplesIf}
 }
 \references{

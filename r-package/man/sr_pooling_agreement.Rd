@@ -37,7 +37,8 @@ choice.
 }
 \examples{
 \dontshow{if (sr_has_engine()) withAutoprint(\{ # examplesIf}
-sr_pooling_agreement(sr_example())
+scores <- sr_example()
+sr_pooling_agreement(scores)
 \dontshow{\}) # examplesIf}
 }
 \references{

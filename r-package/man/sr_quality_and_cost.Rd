@@ -33,6 +33,7 @@ Quality is the score without the costs. A method on the front cannot be bettered
 }
 \examples{
 \dontshow{if (sr_has_engine()) withAutoprint(\{ # examplesIf}
-sr_quality_and_cost(sr_example())
+scores <- sr_example()
+sr_quality_and_cost(scores)
 \dontshow{\}) # examplesIf}
 }

@@ -55,6 +55,7 @@ part in choosing the subset. Choosing pays only where its curve lies above the b
 }
 \examples{
 \dontshow{if (sr_has_engine()) withAutoprint(\{ # examplesIf}
-sr_representative_datasets(sr_example())
+scores <- sr_example()
+sr_representative_datasets(scores)
 \dontshow{\}) # examplesIf}
 }

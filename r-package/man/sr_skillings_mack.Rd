@@ -57,7 +57,8 @@ above 0 if it tends to place ahead of those it meets, and would lie within about
 }
 \examples{
 \dontshow{if (sr_has_engine()) withAutoprint(\{ # examplesIf}
-sr_skillings_mack(sr_example())
+scores <- sr_example()
+sr_skillings_mack(scores)
 \dontshow{\}) # examplesIf}
 }
 \references{

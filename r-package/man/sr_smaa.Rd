@@ -57,7 +57,8 @@ the weightings under which it is first.
 }
 \examples{
 \dontshow{if (sr_has_engine()) withAutoprint(\{ # examplesIf}
-sr_smaa(sr_example())
+scores <- sr_example()
+sr_smaa(scores)
 \dontshow{\}) # examplesIf}
 }
 \references{

@@ -37,7 +37,8 @@ with the ranking reported. A method whose rank holds along the curve does not ow
 }
 \examples{
 \dontshow{if (sr_has_engine()) withAutoprint(\{ # examplesIf}
-sr_specification_curve(sr_example())
+scores <- sr_example()
+sr_specification_curve(scores)
 \dontshow{\}) # examplesIf}
 }
 \references{

@@ -51,7 +51,8 @@ two apart whatever the number of rivals.
 }
 \examples{
 \dontshow{if (sr_has_engine()) withAutoprint(\{ # examplesIf}
-sr_standing(sr_example(), "random_forest")
+scores <- sr_example()
+sr_standing(scores, "random_forest")
 \dontshow{\}) # examplesIf}
 }
 \references{

@@ -39,6 +39,7 @@ than another.
 }
 \examples{
 \dontshow{if (sr_has_engine()) withAutoprint(\{ # examplesIf}
-sr_strata_agreement(sr_example(), by = "source")
+scores <- sr_example()
+sr_strata_agreement(scores, by = "source")
 \dontshow{\}) # examplesIf}
 }

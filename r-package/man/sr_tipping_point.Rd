@@ -38,6 +38,7 @@ as good on every metric and better on one.
 }
 \examples{
 \dontshow{if (sr_has_engine()) withAutoprint(\{ # examplesIf}
-sr_tipping_point(sr_example())
+scores <- sr_example()
+sr_tipping_point(scores)
 \dontshow{\}) # examplesIf}
 }

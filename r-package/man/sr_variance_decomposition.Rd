@@ -51,6 +51,7 @@ alone. The remainder is what the factors do only together.
 }
 \examples{
 \dontshow{if (sr_has_engine()) withAutoprint(\{ # examplesIf}
-sr_variance_decomposition(sr_example())
+scores <- sr_example()
+sr_variance_decomposition(scores)
 \dontshow{\}) # examplesIf}
 }

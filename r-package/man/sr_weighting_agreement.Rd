@@ -36,7 +36,8 @@ and a wide gap between a method's smallest and largest rank means that its place
 }
 \examples{
 \dontshow{if (sr_has_engine()) withAutoprint(\{ # examplesIf}
-sr_weighting_agreement(sr_example())
+scores <- sr_example()
+sr_weighting_agreement(scores)
 \dontshow{\}) # examplesIf}
 }
 \references{

@@ -33,6 +33,21 @@ test_that("an array's named axes are followed in any order", {
   expect_error(sr_rank(vague, "higher"), "axes of the array", class = "steadyrank_error")
 })
 
+test_that("a named vector is one metric", {
+  frame <- skipper()
+  for (values in list(c(A = 3, B = 1, C = 2), tapply(c(3, 1, 2), frame$method[1:3], mean))) {
+    expect_equal(score_of(quietly(sr_rank(values, "lower"))), c(B = 1, C = 0.5, A = 0))
+  }
+})
+
+test_that("what would be ranked wrongly in silence is refused", {
+  expect_error(sr_rank(stats::xtabs(value ~ method + dataset + metric, skipper())), "xtabs", class = "steadyrank_error")
+  scores <- quietly(sr_read_scores(skipper()))
+  both <- rbind(scores, scores)
+  both$variant <- rep(c("small", "large"), each = 6)
+  expect_error(sr_rank(both), "whatever variant says", class = "steadyrank_error")
+})
+
 test_that("an array takes annotations beside its dimnames", {
   run <- quietly(sr_rank(quality_and_time(), methods = data.frame(method = "A", control = "perfect")))
   expect_equal(run$ranking$method, c("B", "C"))
@@ -100,7 +115,7 @@ test_that("errors are conditions of their own class, in R's words", {
   expect_error(sr_bootstrap(sr_example(), draws = 10.5), "`draws`", class = "steadyrank_input_error")
   expect_error(sr_rank(sr_example(), agregation = "saw"), "agregation", class = "steadyrank_input_error")
   expect_error(sr_rank(sr_example(), "higher", "saw"), "needs a name", class = "steadyrank_error")
-  for (scores in list(NULL, NA, 1, mean, list(), "no such file.csv", data.frame(), matrix("a"))) {
+  for (scores in list(NULL, NA, 1, mean, list(), list(a = skipper()), "no such file.csv", data.frame(), matrix("a"))) {
     error <- expect_error(sr_rank(scores), class = "steadyrank_error")
     expect_false(inherits(error, "steadyrank_internal_error"), label = conditionMessage(error))
   }
