@@ -113,3 +113,11 @@ def test_negating_a_metric_and_flipping_its_polarity_changes_no_report(name):
     assert plain.finding == negated.finding
     for table in plain.tables:
         assert_frame_equal(plain.tables[table], negated.tables[table])
+
+
+@pytest.mark.parametrize("draws", [19, 22, 199])
+def test_random_permutations_reject_a_true_null_at_their_level(draws):
+    rng, trials = np.random.default_rng(0), 1000
+    p = np.array([permutation_p(*rng.random((2, 1, 30)), draws, seed)[0] for seed in range(trials)])
+    for level in (1 / (draws + 1), 10 / (draws + 1)):
+        assert (p <= level + 1e-12).mean() == pytest.approx(level, abs=4 * np.sqrt(level * (1 - level) / trials))

@@ -37,18 +37,35 @@ def permutation_p(x: Floats, y: Floats, draws: int, seed: int) -> Floats:
     for n in np.unique(sizes[sizes >= 3]).tolist():
         rows = sizes == n
         a, b = (side[rows][shared[rows]].reshape(-1, n) for side in (u, v))
-        observed = np.abs(np.vecdot(a, b))[:, None] - 1e-12
-        exact = n <= 10 and math.factorial(n) <= draws
-        extreme = np.zeros(len(a))
-        for orders in [np.array(list(permutations(range(n))))] if exact else _random_orders(n, draws, seed):
-            for part in chunks(len(a), orders.size):
-                rho = (a[part].take(orders, axis=1) @ b[part, :, None])[..., 0]
-                extreme[part] += (np.abs(rho) >= observed[part]).sum(axis=-1)
-        p[rows] = extreme / math.factorial(n) if exact else (extreme + 1) / (draws + 1)
+        observed = np.abs(np.vecdot(a, b))[:, None, None] - 1e-12
+        extreme, tried = np.zeros(len(a)), 0
+        for of_a, of_b in _orders(n, draws, seed):
+            tried += len(of_a) * len(of_b)
+            for part in chunks(len(a), of_a.size + of_b.size + len(of_a) * len(of_b)):
+                rho = a[part].take(of_a, axis=1) @ b[part].take(of_b, axis=1).swapaxes(-1, -2)
+                extreme[part] += (np.abs(rho) >= observed[part]).sum(axis=(-1, -2))
+        p[rows] = extreme / tried
     return p
 
 
-def _random_orders(n: int, draws: int, seed: int) -> Iterator[Ints]:
+def _orders(n: int, draws: int, seed: int) -> Iterator[tuple[Ints, Ints]]:
+    """Orders of one side and of the other, each to be set against each: the observed pairing, and `draws` others.
+
+    100 shuffles of each side give 10,000 pairings in one matrix product. Under the null any two of these are
+    independent and each is placed like the observed one, so p is as valid and as precise as from separate shuffles.
+    """
+    if n <= 10 and math.factorial(n) <= draws:
+        yield np.arange(n)[None], np.array(list(permutations(range(n))))
+        return
     rng = np.random.default_rng([seed, n])
-    for part in chunks(draws, n, budget=1 << 17):
-        yield rng.permuted(np.broadcast_to(np.arange(n), (part.stop - part.start, n)), axis=1)
+
+    def shuffled(part: slice) -> Ints:
+        orders = rng.permuted(np.broadcast_to(np.arange(n), (part.stop - part.start, n)), axis=1)
+        if part.start == 0:
+            orders[0] = np.arange(n)
+        return orders
+
+    fewer = next(size for size in range(math.isqrt(draws + 1), 0, -1) if (draws + 1) % size == 0)
+    of_a = shuffled(slice(0, fewer))
+    for part in chunks((draws + 1) // fewer, n + fewer):
+        yield of_a, shuffled(part)
