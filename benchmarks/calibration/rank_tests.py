@@ -1,6 +1,6 @@
 """How often the rank tests and the tree find what is not there, and how often the tree finds what is.
 
-Run with the number of benchmarks for each row: ``python benchmarks/calibration/rank_tests.py 2000``.
+Run with the number of benchmarks (the tree takes half as many): ``python benchmarks/calibration/rank_tests.py 2000``.
 """
 
 import sys
@@ -101,7 +101,7 @@ def main(runs):
     for name, design in DESIGNS.items():
         print(name, {test: f"{share:.1%}" for test, share in false_alarms(design, runs).items()}, flush=True)
     for name, design in TREE_DESIGNS.items():
-        chance, found = splits(design, runs)["any"], splits(design, runs // 5, planted=4.0)["size"]
+        chance, found = splits(design, runs // 2)["any"], splits(design, runs // 10, planted=4.0)["size"]
         print(f"{name}: splits by chance {chance:.1%}, finds the planted split {found:.1%}", flush=True)
 
 
