@@ -14,6 +14,7 @@ _FAILED = (
 )
 _DIGITS = r"[+-]?(?:\d[\d.,' ]*|[.,]\d+)(?:e[+-]?\d+)?"
 _NUMBER = rf"({_DIGITS}?)\s*(%?)\s*(?:(?:±|\+/?-|\$?\\pm\$?)\s*{_DIGITS}\s*%?|[(\[]\s*±?[-\d.,;e–%\s]+[)\]])?\s*(%?)"
+_PLAIN = re.compile(r"-?(?:0?\.\d+|\d+\.(?:\d\d?|\d{4,}))")
 _TERMINAL_CODES = r"\x1b\[[0-9;]*m|[\x00\u200b\ufeff]"
 
 
@@ -45,6 +46,8 @@ def folded(name: str) -> str:
 @lru_cache(maxsize=65536)
 def parse(text: str) -> Cell | None:
     """The meaning of a cell, or None for text that has none."""
+    if _PLAIN.fullmatch(text):
+        return Cell("ok", float(text))
     word = unicodedata.normalize("NFKC", cleaned(text)).casefold().replace("−", "-")
     if word in MISSING_WORDS or re.fullmatch(r"-?nan?\s*(?:±|\+/?-)\s*nan?", word):
         return Cell("missing")

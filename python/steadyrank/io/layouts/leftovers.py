@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import polars as pl
 
 from steadyrank.errors import SteadyrankError, spell
@@ -34,7 +35,8 @@ def check_repeats(long: Table, layout: Layout, columns: list[str]) -> None:
     _check_units(long, columns)
     keys = [key(role) for role in KEYS if key(role) in long.sample] + layout.others.get("lab", [])
     rows = long.sample.select(*keys, *columns, VALUE).filter(pl.col(VALUE).is_not_null())
-    repeated = rows.filter(pl.len().over(keys) > 1)
+    hashes = rows.select(keys).hash_rows()
+    repeated = rows.clear() if np.diff(np.sort(hashes.to_numpy())).all() else rows.filter(hashes.is_duplicated())
     telling = _varying(repeated, keys, columns) if len(repeated) else []
     if long.stream is not None and not telling:
         repeated, telling = _late_repeats(
@@ -136,7 +138,7 @@ def annotations_in(long: Table, layout: Layout, columns: list[str]) -> dict[str,
         offered = [x for x in (*columns, *parts[: len(parts) * (len(parts) > 1)]) if not x.startswith("<")]
         offered += [name for name, effect in meant.items() if EFFECTS[effect] == role]
         offered = [name for name in dict.fromkeys(offered) if name not in taken]
-        if long.sample[key("dataset" if role == "method" else "method")].n_unique() == 1:
+        if offered and long.sample[key("dataset" if role == "method" else "method")].n_unique() == 1:
             # With one value each, any measurement would pass for a description.
             offered = [x for x in offered if x in layout.left_out or layout.uses(x) or long.kind(x) != "number"]
         if long.stream is not None:

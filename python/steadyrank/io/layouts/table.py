@@ -80,7 +80,8 @@ class Table:
     def kind(self, column: str) -> str:
         """What a column mostly holds: ``number``, ``flag``, ``text`` or ``empty``."""
         if column not in self._kinds:
-            numeric = self.sample[column].dtype.is_numeric() and self.sample[column].is_not_nan().any()
+            first = self.sample[column].head(40)
+            numeric = first.dtype != pl.Boolean and np.isfinite(first.cast(pl.Float64, strict=False).to_numpy()).all()
             self._kinds[column] = "number" if numeric else _kind(self.seen(column, 40))
         return self._kinds[column]
 
