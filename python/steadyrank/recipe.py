@@ -68,6 +68,8 @@ class Recipe:
             if unknown := [name for name in recipe if name not in names]:
                 raise SteadyrankError(f"A recipe has no field {listed(unknown)}. Its fields are {listed(names)}.")
             return cls(**{name: value for name, value in recipe.items() if value is not None})
+        if not isinstance(recipe, str | PathLike):
+            raise SteadyrankError(f"{spell(recipe=...)} takes a preset, a file or a mapping; not {recipe!r}.")
         path = Path(__file__).parent / "presets" / f"{recipe}.yaml" if recipe in PRESETS else Path(recipe).expanduser()
         if not path.is_file():
             raise SteadyrankError(f"The recipe {recipe} is neither a file nor a preset ({', '.join(PRESETS)}).")

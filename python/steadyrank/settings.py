@@ -74,7 +74,7 @@ def interpret(
         choices["normalization"] = "recommended"
     if statements:
         given["cards"] = [given.get("cards"), *statements]
-    select, drop = given.pop("select", None), given.pop("drop", None)
+    select, drop = (_conditions(name, given.pop(name, {})) for name in ("select", "drop"))
     benchmark = _benchmark(scores, polarity, given)
     benchmark = benchmark.select(**select) if select else benchmark
     benchmark = benchmark.drop(**drop) if drop else benchmark
@@ -82,6 +82,12 @@ def interpret(
         choices["weighting"] = by_metric(choices["weighting"], benchmark.metrics, benchmark.ordered, "weights")
     recipe = recipe or (Recipe.of(benchmark.recipe) if benchmark.recipe else DEFAULT)
     return benchmark, recipe.but(**choices)
+
+
+def _conditions(name: str, given: Any) -> dict[str, Any]:
+    if not isinstance(given, Mapping):
+        raise SteadyrankError(f"Say what to {name} by column, as in {spell(**{name: {'metric': 'ari'}})}.")
+    return {str(column): wanted for column, wanted in given.items()}
 
 
 def _group_of_each(groups: Any) -> Any:

@@ -22,6 +22,7 @@ from steadyrank.words import listed
 
 T = TypeVar("T")
 _CHOICES_AFTER_POOLING = {"weighting", "aggregation", "normalization"}
+_RESULTS = {"prepared", "pooled", "attempt", "per_dataset"}
 
 
 class Study:
@@ -182,14 +183,24 @@ class Study:
         recipe = self.recipe.but(**changes)
         if recipe == self.recipe:
             return self
-        pools_alike = set(changes) <= _CHOICES_AFTER_POOLING and (
-            (recipe.normalization == "none") == (self.recipe.normalization == "none")
-        )
-        if not pools_alike:
-            return Study(self.benchmark, recipe) if recipe.variants == "separate" else self._held_variants(recipe)
+        raw_alike = (recipe.normalization == "none") == (self.recipe.normalization == "none")
+        if set(changes) <= _CHOICES_AFTER_POOLING and raw_alike:
+            return self._under(recipe, pooled=self.pooled, prepared=self.prepared)
+        if recipe.variants != "separate":
+            return self._held_variants(recipe)
+        missing = {recipe.missing, self.recipe.missing}
+        if not set(changes) <= {"missing", "pooling"} or "zero" in missing:
+            return Study(self.benchmark, recipe)
+        other = self._under(recipe, cube=self.cube)
+        same_rules = self.cube.scales.rules(recipe.pooling) == self.cube.scales.rules(self.recipe.pooling)
+        if same_rules and (len(missing) == 1 or "worst" not in missing):
+            vars(other)["prepared"] = replace(self.prepared, plan=other.plan)
+        return other
+
+    def _under(self, recipe: Recipe, **held: Any) -> "Study":
+        """The same names and cells under another recipe, with those of the results that still hold."""
         other = Study.__new__(Study)
-        shared = {"pooled": self.pooled, **vars(self)}
-        vars(other).update({name: x for name, x in shared.items() if name not in ("attempt", "per_dataset")})
+        vars(other).update({name: x for name, x in vars(self).items() if name not in _RESULTS} | held)
         other.recipe, other.plan = recipe, self.plan_for(recipe)
         return other
 

@@ -16,6 +16,8 @@ from steadyrank.tables import grid
 from steadyrank.ties import TOLERANCE
 from steadyrank.words import counted
 
+PARENT = pl.col("variant_of").cast(pl.String).replace("", None).fill_null(pl.col("method"))
+"""The method that each row of the methods table stands for."""
 _HOW = {"mean": "their mean", "best": "the one that is best on the other datasets"}
 
 
@@ -26,8 +28,7 @@ def collapse_variants(benchmark: Benchmark, recipe: Recipe) -> Benchmark:
             f"To collapse variants, give {spell(methods=...)} a table with a column variant_of that names each "
             "variant's method."
         )
-    parent = pl.col("variant_of").cast(pl.String).replace("", None).fill_null(pl.col("method"))
-    methods = benchmark.method_table.with_columns(variant_of=parent)
+    methods = benchmark.method_table.with_columns(variant_of=PARENT)
     cells = benchmark.to_table(replicates=False).select(*ROLES, "value", "status")
     if recipe.variants == "best":
         chosen = _best_elsewhere(Study(benchmark, recipe.but(variants="separate")), methods["variant_of"])

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from steadyrank.arrays import Floats
+from steadyrank.arrays import CACHED, Floats, chunks
 from steadyrank.benchmark.entries import FAILED, MOST_REPLICATES, Entries
 from steadyrank.benchmark.labels import ROLES, check_names, check_size, in_order, numbered
 from steadyrank.benchmark.tabular import widened
@@ -53,6 +53,10 @@ def _floats(given: Any) -> Floats:
     try:
         if given.dtype.kind not in "fiubO":
             raise TypeError
-        return np.array(given, dtype=float, order="C")
+        out = np.empty(given.shape)
+        # The copy turns the axes round, which is quicker for a few datasets at a time.
+        for part in chunks(given.shape[-2], given[..., 0, :].size, CACHED):
+            out[..., part, :] = given[..., part, :]
+        return out
     except (TypeError, ValueError):
         raise SteadyrankError("An array of scores must hold only real numbers, with NaN for a missing one.") from None

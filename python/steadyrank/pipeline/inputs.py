@@ -89,6 +89,10 @@ class Scales:
             *(x[at] if isinstance(x, np.ndarray) else tuple(x[k] for k in chosen) for x in vars(self).values())  # type: ignore[arg-type]
         )
 
+    def rules(self, pooling: str) -> tuple[str, ...]:
+        """How each metric is pooled under this choice of the recipe."""
+        return self.pooling if pooling == "recommended" else (pooling,) * len(self.pooling)
+
     def distances(self, x: Floats) -> Floats:
         """(..., metrics, datasets, methods) values, those with a target as their distance from it."""
         aimed = ~np.isnan(self.target[..., None])

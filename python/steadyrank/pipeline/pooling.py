@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from steadyrank.arrays import Floats, Mask, chunks, divide, filled, lowest, present
+from steadyrank.arrays import CACHED, Floats, Mask, chunks, divide, filled, lowest, present
 from steadyrank.pipeline.additive import additive_fit, disconnected
 from steadyrank.pipeline.failures import bad_end, without_zeros
 from steadyrank.pipeline.inputs import Cube, Index, Plan, Refusal, Refusals, Scales, alike, refuse
+from steadyrank.pipeline.medians import medians
 from steadyrank.ties import TOLERANCE, between, snap, unit_range, unit_ranks
 
 WITHIN_DATASET = ("scaled", "rank", "controls")
@@ -50,7 +51,7 @@ class Pooled:
 
 def prepare(cube: Cube, plan: Plan, *, alone: bool = False) -> Prepared:
     """Put the cells on their pooling scale. A dataset `alone` is not pooled, unless the pooling sets its scale."""
-    rules = cube.scales.pooling if plan.pooling == "recommended" else (plan.pooling,) * len(cube.scales.pooling)
+    rules = cube.scales.rules(plan.pooling)
     if alone or cube.values.shape[2] == 1:
         sets_scale = plan.normalization == "none" or plan.pooling == "controls"
         rules = tuple(rule if sets_scale and rule in WITHIN_DATASET else "mean" for rule in rules)
@@ -98,16 +99,18 @@ def _on_scale(rule: str, x: Floats, failed: Mask | None, cube: Cube, at: Index, 
             bad = bad_end(x[..., :anchors], recorded, scales)
             x = np.where(failed, np.maximum(bad, 0) if rule == "geometric" else bad, x)
         return np.log(without_zeros(np.abs(x), anchors)) if rule == "geometric" else x
-    good = scales.sign[..., None] * x
-    good = snap(good, scales.magnitudes(x.swapaxes(-2, -3)).swapaxes(-2, -3))
-    if rule == "controls":
-        ends = np.full(2, np.nan) if cube.controls is None else np.sort(scales.sign[..., None] * cube.controls[at])
-        unit = np.clip(between(good, ends[..., :1], ends[..., 1:]), 0, 1)
-    else:
-        unit = unit_range(good, anchors) if rule == "scaled" else unit_ranks(good, anchors)
-    if failed is None:
-        return unit
-    return np.where(failed if plan.missing == "zero" else failed & (present(x[..., :anchors]) > 0), 0.0, unit)
+    unit, sign = np.empty(x.shape), scales.sign[..., None]
+    for part in chunks(x.shape[2], x[:, :, 0].size, 2 * CACHED):
+        good = sign * x[:, :, part]
+        good = snap(good, scales.magnitudes(good.swapaxes(-2, -3)).swapaxes(-2, -3))
+        if rule == "controls":
+            ends = np.full(2, np.nan) if cube.controls is None else np.sort(sign * cube.controls[at, part])
+            unit[:, :, part] = np.clip(between(good, ends[..., :1], ends[..., 1:]), 0, 1)
+        else:
+            unit[:, :, part] = unit_range(good, anchors) if rule == "scaled" else unit_ranks(good, anchors)
+    if failed is not None:
+        np.putmask(unit, failed if plan.missing == "zero" else failed & (present(x[..., :anchors]) > 0), 0.0)
+    return unit
 
 
 def per_dataset(cube: Cube, plan: Plan) -> Pooled:
@@ -193,7 +196,7 @@ def _pool_one(prepared: Prepared, k: int, weights: Floats, fit: bool) -> Floats:
     behind = total if known is y else weights @ (y == y).astype(float)
     effects = additive_fit(y, weights, prepared.plan.anchors) if fit else None
     if rule == "median":
-        x = _medians(y, weights, effects)
+        x = medians(y, weights, effects)
     elif effects:
         a, b = effects
         x = divide(weights @ known + a * (total - behind) + (weights * b) @ np.isnan(y).astype(float), total)
@@ -214,33 +217,3 @@ def _pool_one(prepared: Prepared, k: int, weights: Floats, fit: bool) -> Floats:
         magnitude = np.fmax(magnitude, terms + (divide(weights @ np.abs(known), behind) if rule == "mean" else 0.0))
         x[np.abs(x) <= TOLERANCE * magnitude] = 0
     return snap(x.clip(lower if lower == lower else -np.inf, upper if upper == upper else np.inf), magnitude)
-
-
-def _medians(y: Floats, weights: Floats, effects: tuple[Floats, Floats] | None) -> Floats:
-    rows = np.ascontiguousarray(y.swapaxes(-1, -2))[:, None]
-    out = np.empty((len(y), weights.shape[1], y.shape[-1]))
-    for draws in chunks(weights.shape[1], y.size):
-        x = rows
-        if effects:
-            x = np.where(np.isnan(rows), effects[0][:, draws, :, None] + effects[1][:, draws, None, :], rows)
-        out[:, draws] = weighted_median(x, weights[:, draws, None, :])
-    return out
-
-
-def weighted_median(x: Floats, weights: Floats) -> Floats:
-    """The median along the last axis, where a weight of 2 counts as the value twice."""
-    if weights.min() == weights.max() > 0:
-        ordered, n = np.sort(x, axis=-1), present(x)
-        middle = np.maximum(n - 1, 0) // 2, n // 2
-    else:
-        order = np.fmin(x, np.inf).argsort(axis=-1)
-        ordered = np.take_along_axis(x, order, axis=-1)
-        running = (np.take_along_axis(weights, order, axis=-1) * (ordered == ordered)).cumsum(axis=-1)
-        half = running[..., -1:] / 2
-        ordered = np.where(half > 0, ordered, np.nan)
-        middle = (
-            (running >= half * (1 - TOLERANCE)).argmax(axis=-1, keepdims=True),
-            (running > half * (1 + TOLERANCE)).argmax(axis=-1, keepdims=True),
-        )
-    low, high = (np.take_along_axis(ordered, at, axis=-1)[..., 0] for at in middle)
-    return (low + high) / 2

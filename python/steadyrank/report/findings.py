@@ -35,7 +35,7 @@ def findings(reports: Reports, groups: Sequence[Run]) -> list[str]:
         *opening,
         *[" ".join(influence + said("quality_and_cost"))] * bool(influence or said("quality_and_cost")),
         *said("dataset_concordance", "strata_agreement", always=True),
-        *said("dataset_discrimination"),
+        *said("noise_ceiling", "dataset_discrimination"),
         *said("difficulty_concordance", always=run is None),
         *[" ".join(holes)] * bool(holes),
         *said(*_FURTHER)[:_MOST_FURTHER],
