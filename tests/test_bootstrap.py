@@ -47,12 +47,15 @@ def test_each_draw_equals_rank_on_the_datasets_drawn(settings):
         np.testing.assert_array_equal(ranks, direct["rank"])
 
 
-def test_two_methods_get_the_paired_t_interval():
-    values = noisy([0.6, 0.59], 12)
+def test_two_methods_with_symmetric_noise_get_the_paired_t_interval():
+    noise = noisy([0, 0], 6)
+    values = np.hstack([noise, -noise]) + np.array([[0.6], [0.59]])
     pair = sr.mcda.bootstrap(one_metric(values), draws=50_000).pairs.row(0, named=True)
     a, b = ("AB".index(pair[side]) for side in "ab")
     expected = stats.ttest_rel(values[a], values[b]).confidence_interval()
-    assert (pair["difference_low"], pair["difference_high"]) == pytest.approx(expected, abs=0.03 * np.ptp(expected))
+    assert (pair["difference_low"], pair["difference_high"]) == pytest.approx(
+        tuple(expected), abs=0.02 * np.ptp(expected)
+    )
 
 
 def test_clear_gaps_are_apart_and_close_methods_are_not():

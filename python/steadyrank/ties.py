@@ -92,6 +92,10 @@ def snap(x: Floats, magnitude: Magnitude = 1.0) -> Floats:
     if x.shape[-1] < 2 or x.size == 0:
         return x
     ordered = np.sort(x, axis=-1)
+    # One look along all the rows laid end to end is enough for most arrays.
+    steps = np.diff(ordered.ravel())
+    if not ((steps <= TOLERANCE * np.fmax.reduce(magnitude, axis=None)) & (steps > 0)).any():
+        return x
     gaps = ordered[..., 1:] - ordered[..., :-1]
     widest = highest(magnitude) if isinstance(magnitude, np.ndarray) else magnitude
     near = ((gaps <= TOLERANCE * widest) & (gaps > 0)).any(axis=-1)

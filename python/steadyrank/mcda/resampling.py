@@ -18,6 +18,7 @@ from steadyrank.settings import Scores, Settings
 from steadyrank.stats.tau_interval import mean_tau_interval
 from steadyrank.study import Study
 from steadyrank.tables import Report, labels
+from steadyrank.variants import PARENT
 from steadyrank.words import counted, listed
 
 _MOST_METHODS_PAIRED = 300
@@ -159,7 +160,7 @@ class _Bootstrap:
         return self._pairs(self.order[:-1], self.order[1:])
 
     def parents(self) -> pl.DataFrame:
-        parent = pl.col("variant_of").cast(pl.String).replace("", None).fill_null(pl.col("method"))
+        parent = PARENT
         table = self.study.method_table.select(method=parent, p_first=pl.Series(self._p_first))
         table = table.group_by("method").agg(pl.col("p_first").sum().clip(0, 1), n_variants=pl.len())
         return table.sort(pl.col("p_first").round(9), "method", descending=[True, False])

@@ -11,8 +11,6 @@ from steadyrank.ties import TOLERANCE
 
 _FEW_METHODS = 40
 """Up to this many methods a recipe can leave a difference so few values that its spread understates its uncertainty."""
-_PULL = 6.0
-"""How many times the squared pull of the draws is added to their variance; see `Estimates._unshrinking`."""
 
 
 @dataclass(frozen=True)
@@ -70,10 +68,12 @@ class Estimates:
         """The factor that undoes a rescaling of the noise.
 
         A recipe that stretches the methods between their extremes shrinks every draw, whose extremes lie further
-        apart. It shows as a pull of the draws' mean away from the scores; without one the factor is 1.
+        apart. It shows as a pull of the draws' mean away from the scores; without one the factor is 1. For
+        normal noise under min-max, the squared pull rises to about a fifth of the variance as the noise comes to be
+        all there is, and the factor that is needed rises to 2. The curve here joins those two ends.
         """
         pull, variance = (x[self.has_interval].sum() for x in ((self._centre - self.scores) ** 2, self._variance))
-        return float(np.sqrt(1 + _PULL * pull / variance)) if variance > TOLERANCE**2 else 1.0
+        return float(1 / max(1 - 2.5 * pull / variance, 0.5)) if variance > TOLERANCE**2 else 1.0
 
     def _reach(self, comparisons: int) -> Floats:
         return np.where(self.has_interval, self.allowance.reach(self.level, comparisons), np.nan)
@@ -156,20 +156,26 @@ class Estimates:
         everyone = np.arange(len(self.scores))
         a, b = everyone[a][:, None] if crossed else everyone[a], everyone[b]
         difference, drawn = self.scores[a] - self.scores[b], self._centre[a] - self._centre[b]
-        if len(everyone) <= _FEW_METHODS:
-            error = np.maximum(error, self._implied_error[a, b])
         margin = error * np.maximum(self._joint_reach[a], self._joint_reach[b])
-        return np.minimum(difference, drawn) - margin, np.maximum(difference, drawn) + margin
+        low, high = np.minimum(difference, drawn) - margin, np.maximum(difference, drawn) + margin
+        if len(everyone) > _FEW_METHODS:
+            return low, high
+        return np.minimum(low, self._percentiles[a, b]), np.maximum(high, -self._percentiles[b, a])
 
     @cached_property
-    def _implied_error(self) -> Floats:
-        """(methods, methods): the standard error at which a normal difference would change sign as often."""
-        from scipy.special import ndtri
+    def _percentiles(self) -> Floats:
+        """(methods, methods): the drawn difference as far down its tail as the margin lies down a normal one."""
+        from scipy.special import ndtr
 
-        everyone = np.arange(len(self.scores))
-        difference = self.scores[:, None] - self.scores
-        z = ndtri(self._p_ahead(everyone[:, None], everyone)) * np.sign(difference + (difference == 0))
-        return np.asarray(np.abs(difference) / np.maximum(z, 1))
+        a, b = np.triu_indices(len(self.scores), 1)
+        scores, found = np.ascontiguousarray(self.drawn_scores.T), np.zeros((len(self.scores),) * 2)
+        tail = filled(ndtr(-np.maximum(self._joint_reach[a], self._joint_reach[b])))
+        for part in chunks(len(a), scores.shape[1]):
+            drawn = np.sort(scores[a[part]] - scores[b[part]], axis=1)
+            pair, count = np.arange(len(drawn)), present(drawn)[:, 0]
+            beyond = (tail[part] * count).astype(int)
+            found[a[part], b[part]], found[b[part], a[part]] = drawn[pair, beyond], -drawn[pair, count - 1 - beyond]
+        return found
 
 
 def _within(low: Floats, high: Floats, value: Floats, least: float, most: float) -> tuple[Floats, Floats]:
