@@ -200,3 +200,15 @@ def test_annotations_in_the_scores_change_nothing_unless_meant_to(tmp_path):
 )
 def test_a_wrong_option_is_named(tmp_path, options, said):
     assert said in message(save(tmp_path, f"{LONG}|A,d,acc,.9|B,d,acc,.8"), **options)
+
+
+def test_a_column_of_counts_among_scores_is_asked_about(tmp_path):
+    path = save(tmp_path, "model,context,d1,d2|A,8,70.1,60.2|B,32,80.1,70.2|p-value,,0.01,0.02")
+    bench = answered(path, polarity="higher")
+    assert (bench.methods, bench.datasets) == (("A", "B"), ("d1", "d2"))
+
+
+def test_the_annotation_tables_in_a_folder_are_not_scores(tmp_path):
+    save(tmp_path, {"x.csv": "method,ari|A,.9", "y.csv": "method,ari|A,.7", "methods.csv": "method,family|A,old"})
+    assert sr.read_scores(tmp_path).datasets == ("x", "y")
+    assert sr.read_scores(tmp_path, methods=tmp_path / "methods.csv").method_table.rows() == [("A", "old")]

@@ -11,6 +11,7 @@ import steadyrank as sr
 from saved_tables import answered, cells, message
 from steadyrank.benchmark import FAILED, MISSING
 from steadyrank.cli import main
+from steadyrank.errors import speaking
 
 
 def _rows(path):
@@ -88,3 +89,10 @@ def test_the_flags_that_the_shell_is_shown_work_when_pasted(data, name):
     assert (first.exit_code, second.exit_code) == (2, 0)
     ranked = [row["method"] for row in csv.DictReader(second.stdout.splitlines())]
     assert ranked == sr.rank(answered(str(data / name))).ranking["method"].to_list()
+
+
+def test_a_suggestion_is_spelled_for_r(data):
+    with speaking("r"):
+        pasted = message(data / "as_saved/openclip_results.csv").splitlines()[-1].strip()
+    columns = 'columns = list("method" = c("name", "pretrained"), "dataset" = "<header>")'
+    assert pasted == f'{columns}, polarity = c("value" = "higher_is_better")'

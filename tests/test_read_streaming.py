@@ -59,7 +59,7 @@ def test_a_late_spelling_is_not_another_method(tmp_path, items):
 
 def test_a_setting_that_varies_only_late_is_asked_about(tmp_path, items):
     _last(items.with_columns(variant=pl.lit("old")), "variant", "new").write_parquet(path := tmp_path / "s.parquet")
-    assert "C has several values of accuracy on y, which differ in variant (old and new)" in message(path)
+    assert "C has several values of accuracy on y, which differ in variant (new and old)" in message(path)
 
 
 def test_a_status_streams(tmp_path, items):
@@ -74,3 +74,8 @@ def test_ids_taken_for_methods_are_refused():
         patch.setattr("steadyrank.io.layouts.sources.MOST_ROWS_HELD", 10**6)
         assert "column of ids" in message(table)
     assert "column of ids" in message(table)
+
+
+def test_a_few_replicates_are_kept_even_if_the_table_streams(items):
+    bench = sr.read_scores(items.with_columns(dataset=pl.format("{}{}", "dataset", pl.col("item") // 3)))
+    assert bench.replicates.values.shape == (3, 200, 1, 3)

@@ -51,6 +51,14 @@ def collapsed(table: pl.LazyFrame) -> pl.DataFrame:
     return tallies.with_columns(((pl.col("n") + pl.col("failed") > 1) & unlabelled).alias(_REPEATS))
 
 
+def worth_holding(tallies: pl.DataFrame) -> bool:
+    """Whether the rows behind these cells are few enough for their replicates to be kept."""
+    if _REPEATS not in tallies:
+        return False
+    runs = (tallies["n"] + tallies["failed"]).to_numpy()
+    return bool(1 < runs.max(initial=0) <= MOST_REPLICATES and runs.sum() <= MOST_ROWS_HELD)
+
+
 def read_entries(table: pl.LazyFrame, metrics: Sequence[str] | None) -> tuple[Entries, pl.DataFrame, list[str]]:
     """The entries, a table with at least one row for each cell's labels, polarity and lab, and notes."""
     columns = table.collect_schema()

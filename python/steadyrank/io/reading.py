@@ -132,10 +132,7 @@ def _read(sources: list[Any], given: dict[str, Any]) -> Benchmark:
         table = replace(stacked(read_parts(rows, options)), places=[str(task)])
         benchmark = conversing(lambda options: read_table(table, options, controls), options, str(task))
         return replace(benchmark, reading=str(benchmark.reading).replace("a long table", "Open Problems results", 1))
-    described = {
-        Path(x).expanduser().resolve() for x in map(given.get, ("methods", "datasets")) if isinstance(x, str | Path)
-    }
-    scores = [x for x in sources if not (isinstance(x, Path) and x.resolve() in described)] or sources
+    scores, aside = _scores_among(sources, given)
     place = str(scores[0]) if len(scores) == 1 and isinstance(scores[0], Path) else "The table"
     tables: dict[tuple[str, ...], Table] = {}
 
@@ -145,7 +142,19 @@ def _read(sources: list[Any], given: dict[str, Any]) -> Benchmark:
                 tables[sheets] = stacked([part for source in scores for part in read_parts(source, options)])
             return read_table(tables[sheets], options)
 
-    return conversing(attempt, options, place)
+    benchmark = conversing(attempt, options, place)
+    unread = [f"Not read as scores: {listed(aside)}, named like a table of annotations."] * bool(aside)
+    return replace(benchmark, notes=(*unread, *benchmark.notes))
+
+
+def _scores_among(sources: list[Any], given: dict[str, Any]) -> tuple[list[Any], list[str]]:
+    """The sources without the annotation tables that a folder or a pattern takes in, and the names of unused ones."""
+    tables = [given.get(name) for name in ("methods", "datasets")]
+    used = {Path(path).expanduser().resolve() for path in tables if isinstance(path, str | Path)}
+    others = [x for x in sources if not (isinstance(x, Path) and x.resolve() in used)]
+    aside = [x for x in others if isinstance(x, Path) and x.stem.casefold() in ("methods", "datasets")]
+    scores = [x for x in others if not any(x is path for path in aside)]
+    return (scores, [path.name for path in aside]) if scores else (others or sources, [])
 
 
 def _own_file(source: Any, options: Options) -> Benchmark | None:

@@ -9,7 +9,8 @@ _ABSENT = ("missing", "skipped", "not run", "not applicable")
 _NULLS = ("", "na", "nan", "n/a", "n.a.", "n.a", "#n/a", "<na>", "null", "none", "\\n", "-", "--", "---", "–", "—")
 MISSING_WORDS = frozenset(_ABSENT + _NULLS)
 _FAILED = (
-    r"oom|oot|t\.o|dnf|t/o|tle|mle|time[ _-]?out|timed[ _-]?out|time[ _-]?limit|out[ _-]of[ _-](?:memory|time)|mem[ _-]?out|"
+    r"oom|oot|t\.o|dnf|t/o|tle|mle|time[ _-]?out|timed[ _-]?out|time[ _-]?limit|mem[ _-]?out|"
+    r"out[ _-]of[ _-](?:memory|time)|"
     r"err|error|fail|failed|failure|crash|crashed|killed|segfault|diverged|did not (?:finish|converge)"
 )
 _DIGITS = r"[+-]?(?:\d[\d.,' ]*|[.,]\d+)(?:e[+-]?\d+)?"
@@ -52,7 +53,8 @@ def parse(text: str) -> Cell | None:
     if word in MISSING_WORDS or re.fullmatch(r"-?nan?\s*(?:±|\+/?-)\s*nan?", word):
         return Cell("missing")
     if re.fullmatch(r"[+-]?(?:inf|infinity|∞)", word):
-        return Cell("ok", *[float("-inf" if word[0] == "-" else "inf")] * 2)
+        endless = float("-inf" if word[0] == "-" else "inf")
+        return Cell("ok", endless, endless)
     word = re.sub(r"\s*(?:(?:±|\+/?-)\s*nan?|\(nan?\))$", "", re.sub(r"^–(?=\d)", "-", word))
     if found := re.fullmatch(_NUMBER, word):
         digits = found[1].strip()

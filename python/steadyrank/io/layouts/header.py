@@ -17,14 +17,14 @@ _QUALIFIERS = "macro micro weighted label batch cluster norm top1 top5 score raw
 def shows_metrics(axes: Axes) -> bool:
     """Whether the header has the name of a metric in it."""
     header, options = axes.header, axes.options
-    if len(header) == 1 and names.is_value(header[0]):
+    if len(header) == 1 and (names.is_value(header[0]) or (len(options.metrics) == 1 and not card_for(header[0]))):
         return options.states(header[0])
     return options.by_position == len(header) > 1 or any(options.knows(x) or names.like_metric(x) for x in header)
 
 
 def header_pattern(axes: Axes) -> str | None:
     header, has = axes.header, axes.layout.has
-    numbered = all(name.isdigit() for name in header) and len(header) > 1
+    numbered = all(name.isdecimal() for name in header) and len(header) > 1
     if names.like_replicates(header) or (numbered and has("dataset") and (has("method") or axes.varying)):
         return "replicate"
     if len(header) == 1:
@@ -120,8 +120,9 @@ def _beside_methods(axes: Axes) -> str:
     header, options = axes.header, axes.options
     known = [name for name in header if options.knows(name)]
     datasets = [name for name in header if names.like_dataset(name) and name not in known]
-    if all(name.isdigit() for name in header):
-        raise axes.ask("Are the numbered columns replicates, or datasets?", {"replicate": HEADER}, {"dataset": HEADER})
+    if all(name.isdecimal() for name in header):
+        roles = ("replicate", "dataset") if min(map(int, header)) <= 1 else ("dataset", "replicate")
+        raise axes.ask("Are the numbered columns replicates, or datasets?", *({role: HEADER} for role in roles))
     if axes.layout.has("metric"):
         return "dataset"
     costs = [name for name in known if (card := card_for(name)) and card.cost and not options.states(name)]

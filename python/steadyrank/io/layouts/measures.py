@@ -106,7 +106,7 @@ def _is_a_name(table: Table, layout: Layout, name: str) -> bool:
         whole = all(map(table.is_whole, layout.labels))
         return not table.is_whole(name) or (whole and name.isupper() and len(name) > 1)
     of_datasets = "dataset" in layout.across or not (layout.has("dataset") or any(map(card_for, layout.labels)))
-    return of_datasets and not table.is_whole(name) and not names.among(name, "lr learningrate alpha dropout lambda")
+    return of_datasets and not table.is_whole(name) and not names.among(name, "lr learningrate dropout")
 
 
 def _is_bookkeeping(table: Table, name: str) -> bool:
@@ -267,6 +267,13 @@ def _question_scale(table: Table, layout: Layout, options: Options) -> None:
         odd = [name for name, top in tops.items() if top > 1.5]
     else:
         odd = [name for name, top in tops.items() if typical <= 100 < top or (top <= 1 and typical > 10)]
+    counts = [name for name in tops if tops[name] > 1 and not any("." in text for text in table.seen(name, 50))]
+    if (
+        len(counts) == 1
+        and layout.across == ["dataset"]
+        and not any(table.is_whole(x) for x in tops if x not in counts)
+    ):
+        odd = list(dict.fromkeys(odd + counts))
     odd = [x for x in odd if x not in options.keep and (not lower or (typical <= 1 and not names.like_dataset(x)))]
     if odd and len(tops) > 2 and (card or not all(map(names.like_dataset, odd))) and 2 * len(odd) < len(tops):
         raise Question(

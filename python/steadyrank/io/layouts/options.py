@@ -91,7 +91,7 @@ class Options:
             if name in ("ignore", "keep"):
                 new = list(dict.fromkeys([*texts(name, old), *new]))
             elif name != "columns" and is_mapping(old) and is_mapping(new):
-                new = {**dict(old.items()), **new}
+                new = {**_mapping(name, old), **new}
             suggested[name] = new
         return Options(self.given, suggested)
 

@@ -114,7 +114,9 @@ def _collected(long: Table, layout: Layout, options: Options, trusting: bool) ->
             columns[role] = pl.col(column)
     if long.stream is None:
         return long, long.sample.select(**columns)
-    return long, tabular.collapsed(long.stream.select(**columns))
+    rows = long.stream.select(**columns)
+    tallies = tabular.collapsed(rows)
+    return long, rows.collect() if tabular.worth_holding(tallies) else tallies
 
 
 def _metric_order(long: Table, layout: Layout, options: Options) -> list[str] | None:

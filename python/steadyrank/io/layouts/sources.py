@@ -16,6 +16,7 @@ from typing import IO, Any
 
 import polars as pl
 
+from steadyrank.benchmark.entries import MOST_REPLICATES
 from steadyrank.benchmark.tabular import MOST_ROWS_HELD
 from steadyrank.errors import SteadyrankError
 from steadyrank.io.layouts.frames import from_json, from_memory, numbered
@@ -25,6 +26,7 @@ from steadyrank.io.layouts.text import read_text, undecodable
 from steadyrank.io.layouts.vocabulary import ROLE_NAMES, is_value, naming
 from steadyrank.io.paths import expand, format_of, unzipped
 
+_ALWAYS_HELD = 500_000
 _MOST_CELLS_HELD = 60_000_000
 _LONG_JSON_LINES = 50_000_000
 _SIGNATURES = {b"PAR1": "parquet", b"ARROW1": "arrow", b"\xff" * 4: "arrow", b"PK\x03\x04": "workbook"}
@@ -152,10 +154,20 @@ def stacked(parts: Sequence[Part]) -> Table:
     ]
     rows, places = pl.concat(frames, how="diagonal_relaxed"), [part.place for part in parts]
     size = sum(part.size for part in parts)
-    if size <= MOST_ROWS_HELD and size * (len(rows.collect_schema()) - 2 - len(origins)) <= _MOST_CELLS_HELD:
+    fits = size <= MOST_ROWS_HELD and size * (len(rows.collect_schema()) - 2 - len(origins)) <= _MOST_CELLS_HELD
+    if fits and not (size > _ALWAYS_HELD and _has_many_replicates(rows)):
         return Table(rows.collect(engine="in-memory"), None, places)
     heads = [frame.head(max(SAMPLE // len(frames), 200)) for frame in frames]
     return Table(pl.concat(heads, how="diagonal_relaxed").collect(engine="streaming"), rows, places)
+
+
+def _has_many_replicates(rows: pl.LazyFrame) -> bool:
+    """Whether there seem to be more replicates than a benchmark keeps, so that holding the rows gains nothing."""
+    found = naming(rows.collect_schema(), ROLE_NAMES["replicate"])[:1]
+    return (
+        bool(found)
+        and rows.select(pl.col(found).approx_n_unique()).collect(engine="streaming").item() > MOST_REPLICATES
+    )
 
 
 def _origins(parts: Sequence[Part]) -> dict[str, list[str]]:

@@ -16,7 +16,7 @@ from steadyrank.words import listed
 
 _HINT = (
     r"(?i)mean|av(?:era)?g|overall|total|rank|win|loss|ties|draws|median|sum|min|max|best|worst|all|count|std|sd|se|"
-    r"var|ci|iqr|position|place|aggregate"
+    r"p.?val|w.?[td].?l|improv|var|ci|iqr|position|place|aggregate"
 )
 _NOT_METHODS = "overall total rank ranks ranking wins win losses ties draws score scores"
 
@@ -36,10 +36,13 @@ def suspects(role: str, labels: list[str], options: Options) -> list[str]:
         bases = names.measured_names(labels) if hinted else set()
         summaries = [x for x in hinted if names.is_summary(x) or names.is_statistic(x) or names.is_spread(x, bases)]
         return [name for name in summaries if not options.knows(name)]
-    return [name for name in hinted if names.is_summary(name) or names.is_statistic(name) or _is_mean_of_metric(name)]
+    return [name for name in hinted if names.is_summary(name) or names.is_statistic(name) or _is_verdict(name)]
 
 
-def _is_mean_of_metric(name: str) -> bool:
+def _is_verdict(name: str) -> bool:
+    """Whether a row is one that papers put below a table: ``Mean accuracy``, ``p-value``, ``W/T/L``."""
+    if names.among(name, "pvalue pvalues pval wtl wdl improv improvement relativeimprovement"):
+        return True
     return names.starts_like_summary(name) and card_for(" ".join(names.tokens(name)[1:])) is not None
 
 
@@ -60,9 +63,7 @@ def _sums_up(long: Table, role: str, name: str, doubted: list[str]) -> bool:
     usual = names.is_centre(name) or not names.is_statistic(name) or names.among(name, "median std sd stdev stddev")
     if role == "replicate" or (role != "method" and usual):
         return True
-    if role == "method" and (
-        names.mentions(name, _NOT_METHODS) or _is_mean_of_metric(name) or names.among(name, "std")
-    ):
+    if role == "method" and (names.mentions(name, _NOT_METHODS) or _is_verdict(name) or names.among(name, "std")):
         return True
     own, others = pl.col(key(role)) == name, ~pl.col(key(role)).is_in(doubted)
     rest = [key(other) for other in KEYS if other != role and key(other) in long.sample]

@@ -32,9 +32,10 @@ _SPREAD = f"{_STATISTIC} stderr ci95 standard deviation dev pm err error lower u
 _ANNOTATION = (
     "n id idx index no nr number num year date timestamp utc datetime version size params parameters param flops "
     "gflops macs gmacs samples cells genes features instances classes attributes dimensions dims dim length "
-    "clusters batches rows columns models count epoch epochs step steps iteration iterations iter iters k lr learningrate batchsize "
+    "clusters batches rows columns models count epoch epochs step steps iteration iterations iter iters "
+    "k lr learningrate batchsize "
     "threads cores cpus gpus layers depth width resolution imgsize imagesize croppct shots nshot fewshot weight "
-    "group cluster batch support citations stars likes downloads alpha lambda dropout budget pid tid jobid"
+    "group cluster batch support citations stars likes downloads dropout budget pid tid jobid"
 )
 _METRIC_TOKENS = (
     "metric measure criterion score acc accuracy err error loss time runtime memory mem quality speed cost rate "
