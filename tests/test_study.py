@@ -232,3 +232,14 @@ def test_fifty_variants_of_noise_gain_nothing_from_best():
         naive.append(values[:50].mean(axis=1).max() - 0.5)
     error = np.std(gains, ddof=1) / len(gains) ** 0.5
     assert abs(np.mean(gains)) < 2.5 * error < np.mean(naive) / 3
+
+
+@pytest.mark.parametrize("pooling", ["recommended", "scaled", "median"])
+@pytest.mark.parametrize("missing", ["adjust", "available", "worst"])
+def test_a_changed_study_ranks_like_a_fresh_one(pooling, missing):
+    benchmark = random_benchmark(0).select(metrics=["loose"])
+    study = sr.rank(benchmark, pooling=pooling, missing=missing).study
+    for other in itertools.product(["recommended", "scaled", "rank"], ["adjust", "available", "worst"]):
+        choices = dict(zip(("pooling", "missing"), other, strict=True))
+        fresh = sr.rank(benchmark, **choices).study
+        np.testing.assert_array_equal(study.but(**choices).outcome.scores, fresh.outcome.scores)

@@ -175,7 +175,7 @@ def _alternatives(study: Study, choice: str, names: Sequence[str]) -> Alternativ
         other = study.but(**{choice: option})
         found[name] = other, other.attempt
         if other is not study:
-            # Each holds a copy of all the cells.
+            # Each may hold a copy of all the cells.
             for heavy in ("prepared", "cube"):
                 vars(other).pop(heavy, None)
     return found
