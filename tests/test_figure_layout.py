@@ -177,3 +177,7 @@ def test_the_gallery_of_a_degenerate_benchmark(values):
     pictures = rendered(sr.audit(values, "higher"))
     assert pictures[0][0] == "funky_heatmap"
     assert all(picture.startswith(b"\x89PNG") for _, _, picture in pictures)
+
+
+def test_lettering_fits_in_the_tightest_rows(many):
+    assert faults(sr.plot.aggregation_effect(many, top=80)) == []

@@ -39,8 +39,8 @@ def bump_chart(
         p9.geom_point(p9.aes(color="colour"), drawn, size=min(2.4, 12 * methods.step), stroke=0),
         p9.scale_color_identity(),
         written(ticks, color=GREY, ha="left"),
-        written({"x": ticks["x"][0], "y": 0.2, "text": "Rank"}, color=GREY),
-        p9.expand_limits(y=[-0.3, depth + 0.5]),
+        written({"x": ticks["x"][0], "y": 0, "text": "Rank"}, color=GREY),
+        p9.expand_limits(y=[-0.5, depth + 0.5]),
         NO_GRID,
     ]
     coloured = "Those that are first somewhere, or move most, are in colour." * (not methods.highlighted)
@@ -54,7 +54,7 @@ def bump_chart(
         notes=["Each line is a method.", coloured, *notes, squeezed],
         x=rankings,
         y=replace(methods, framed=False),
-        height=methods.step * (depth + 0.8),
+        height=methods.step * (depth + 1),
     )
 
 
