@@ -7,7 +7,8 @@ CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(
 venv := $(abspath $(VENV))
 r_env := $(abspath $(R_ENV))
 # A user's own R library or choice of Python must not leak into the environment.
-in_r := PATH="$(r_env)/bin:$$PATH" R_LIBS_USER="$(r_env)/lib/R/library" RETICULATE_PYTHON="$(r_env)/bin/python"
+in_r := PATH="$(r_env)/bin:$$PATH" R_LIBS_USER="$(r_env)/lib/R/library" RETICULATE_PYTHON="$(r_env)/bin/python" \
+	R_PROFILE_USER="$(CURDIR)/scripts/offline.Rprofile"
 pytest := -m pytest $(if $(filter true,$(CI)),-p scripts.fail_on_skip)
 has_r := $(or $(CONDA),$(wildcard $(r_env)/.ready))
 

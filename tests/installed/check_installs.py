@@ -94,7 +94,8 @@ def install_r_package(source, r_bin, folder, env):
 def test_the_installed_r_package_installs_its_engine_and_audits_the_example(source, r_data, wanted, tmp_path):
     r_bin, library = Path(os.environ["R_BIN"]), tmp_path / "library"
     library.mkdir()
-    env = {"R_LIBS": str(library), "R_USER_DATA_DIR": str(r_data)}
+    profile = ROOT / "scripts" / "offline.Rprofile"
+    env = {"R_LIBS": str(library), "R_USER_DATA_DIR": str(r_data), "R_PROFILE_USER": str(profile)}
     install_r_package(source, r_bin, tmp_path, env | {"PATH": f"{r_bin}:{os.environ['PATH']}"})
     assert (library / "steadyrank" / "engine" / "pyproject.toml").is_file()
     assert not [path for path in library.rglob("*") if path.is_symlink() or path.name == "__pycache__"]
