@@ -22,6 +22,14 @@ def align(table: pl.DataFrame | None, role: str, names: Sequence[str], notes: li
     if role not in table.columns:
         raise SteadyrankError(f"The {role}s table needs a column named {role}; it has {listed(table.columns)}.")
     table = table.cast({role: pl.String}).with_columns(pl.col(pl.Categorical, pl.Enum).cast(pl.String))
+    listed_already = table[role].to_list() == list(names)
+    aligned = table.select(role, pl.exclude(role)) if listed_already else _joined(table, role, names, notes)
+    if role == "method" and "control" in aligned.columns:
+        aligned = aligned.with_columns(control=_control_kinds(aligned["control"]))
+    return aligned if aligned.width > 1 else None
+
+
+def _joined(table: pl.DataFrame, role: str, names: Sequence[str], notes: list[str]) -> pl.DataFrame:
     table = table.drop_nulls(role).unique()
     if repeated := table.filter(pl.col(role).is_duplicated())[role].unique().sort().to_list():
         raise SteadyrankError(f"The {role}s table has rows that differ for {listed(repeated)}. Keep one for each.")
@@ -29,12 +37,9 @@ def align(table: pl.DataFrame | None, role: str, names: Sequence[str], notes: li
     absent = [name for name in names if name not in known]
     if len(absent) == len(names):
         raise SteadyrankError(f"The {role}s table names none of the {role}s in the scores ({listed(names, 4)}).")
-    aligned = pl.DataFrame({role: names}).join(table, on=role, how="left", maintain_order="left")
-    if role == "method" and "control" in aligned.columns:
-        aligned = aligned.with_columns(control=_control_kinds(aligned["control"]))
     if absent:
         notes.append(f"The {role}s table has no row for {listed(absent)}.")
-    return aligned if aligned.width > 1 else None
+    return pl.DataFrame({role: names}).join(table, on=role, how="left", maintain_order="left")
 
 
 def overlay(old: pl.DataFrame | None, new: pl.DataFrame | None, role: str, names: Sequence[str]) -> pl.DataFrame | None:
