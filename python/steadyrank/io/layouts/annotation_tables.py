@@ -22,22 +22,29 @@ def read_annotations(source: Any, role: str, options: Options, known: Sequence[s
     own = Options({"encoding": options.given.get("encoding"), "decimal": options.decimal})
     parts = [part for item in gather(source) for part in read_parts(item, own)]
     table = stacked([part for part in parts if names.naming(part.origins.values(), role)][:1] or parts)
-    column = _key_column(table, role, known)
+    rows = table.rows.collect()
+    exact = role in table.columns and set(rows[role].cast(pl.String)) == set(known)
+    column = role if exact else _key_column(table, role, known)
     others = [name for name in table.columns if name != column and not names.is_unnamed(name)]
     labels = {name: name.casefold() for name in others if name.casefold() in (*EFFECTS, "family")}
     labels |= {name: f"{role}_name" for name in others if name == role}
-    rows = table.rows.select(column, *others).collect()
-    spelled = {folded(name): name for name in known} | {name: name for name in known}
-    keys = (cleaned(text or "") for text in rows[column].cast(pl.String))
-    found = [
-        spelled.get(text) or spelled.get(folded(text)) or options.rename.get(text) or text or None for text in keys
-    ]
+    rows = pl.DataFrame([rows[name] for name in (column, *others)])
+    found = rows[column].cast(pl.String)
+    found = found if exact else _respelled(found, options, known)
     rows = rows.drop(column).rename({old: new for old, new in labels.items() if new not in others or new == old})
-    keyed = pl.DataFrame([pl.Series(role, found, pl.String), *rows])
+    keyed = pl.DataFrame([found.alias(role), *rows])
     for name in others if own.decimal is None else ():
         if table.sample[name].dtype == pl.String and (text := may_be_grouped(table.seen(name))):
             raise decimal_question(f"{table.places[0]}, column {name}", text, ",")
-    return typed(keyed.filter(pl.col(role).is_in(known) | ~pl.col(role).is_in(known).any()), role, own.decimal)
+    keyed = keyed if exact else keyed.filter(pl.col(role).is_in(known) | ~pl.col(role).is_in(known).any())
+    return typed(keyed, role, own.decimal)
+
+
+def _respelled(keys: pl.Series, options: Options, known: Sequence[str]) -> pl.Series:
+    spelled = {folded(name): name for name in known} | {name: name for name in known}
+    texts = (cleaned(text or "") for text in keys)
+    found = [spelled.get(x) or spelled.get(folded(x)) or options.rename.get(x) or x or None for x in texts]
+    return pl.Series(found, dtype=pl.String)
 
 
 def _from_mapping(source: Mapping[Any, Any], role: str, known: Sequence[str]) -> Any:
