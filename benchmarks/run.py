@@ -4,6 +4,7 @@ A whole run rewrites the tables of docs/performance.md, which also explains the 
 """
 
 import argparse
+import compileall
 import re
 import shlex
 import sys
@@ -86,7 +87,10 @@ def tasks(clock: Clock, quick: bool, seed: int, folder: Path) -> Iterator[Task]:
     for case in every[: 1 if quick else 2]:
         yield from _on_files(clock, case, folder)
     yield "files plot", partial(files.Exchange(every[0], Path(tempfile.mkdtemp(dir=folder))).figures, clock)
-    yield "parquet", partial(large.parquet, clock, generated((100, 100, 5)), 10 ** (7 if quick else 8), folder)
+    yield (
+        "parquet",
+        partial(large.parquet, clock, generated((100, 100, 5)), 20_000_000 if quick else 100_000_000, folder),
+    )
     for case in (generated(USUAL if quick else LARGE, holes) for holes in (False, True)):
         yield f"audit {case.name}", partial(large.audit, clock, case, folder)
     if not quick:
@@ -102,6 +106,8 @@ def main() -> int:
     given, rows, failed, start = options(), [], [f"{name} (it has no job)" for name in _untimed()], time.monotonic()
     clock = Clock(given.cpu, patience=0.1 if given.quick else 0.2)
     warnings.simplefilter("ignore")
+    # An installed package is compiled, but a checkout may not be, and each new process would pay for that.
+    compileall.compile_dir(Path(sr.__file__).parent, quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         for name, run in tasks(clock, given.quick, given.seed, Path(folder)):
             if not re.search(given.only, name):

@@ -55,7 +55,8 @@ def _labels(found: Table) -> pl.DataFrame:
     if not found.axes:
         return pl.DataFrame({name: x for name, x in found.columns.items() if isinstance(x, list)})
     first = next(iter(found.columns.values()))
-    return pl.DataFrame(grid(**found.axes)).head(np.size(first.values if isinstance(first, Near) else first))
+    values, (axis, names) = first.values if isinstance(first, Near) else first, next(iter(found.axes.items()))
+    return pl.DataFrame(grid(**{**found.axes, axis: names[: len(values)]}))
 
 
 def same(name: str, ours: Any, theirs: Any) -> None:

@@ -38,8 +38,9 @@ def beside_peers(clock: Clock, job: Job, case: Case) -> Iterator[Row]:
     if not job.peers:
         yield Row("python", job.name, case.name, seconds)
         return
+    peers = {**job.peers, **(job.also_beside if case.name in job.goals else {})}
     (best, extrapolated, name), *others = sorted(
-        (*peer_time(clock, job, taken, peer, ours), name) for name, peer in job.peers.items()
+        (*peer_time(clock, job, taken, peer, ours), name) for name, peer in peers.items()
     )
     remark = "; ".join(f"{'~' * cut}{times(theirs / seconds)} {other}" for theirs, cut, other in others)
     section, goal = "goals" if case.name in job.goals else "python", job.goals.get(case.name, ANY_OTHER_GOAL)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,8 +24,9 @@ class Job:
     """A call of `function` on an array.
 
     `given` describes the benchmark, and `options` are the function's own. `takes` turns a case into the job's input, or
-    into None if the job does not apply. `also` names tables to make besides those that the report prints. `goals` are
-    the ratios to reach on particular cases, and `shapes` are the job's own sizes, in place of the usual ones.
+    into None if the job does not apply. The tables that the report prints are made, with `also` and `without` those
+    named. `goals` are the ratios to reach on particular cases, where slower but more usual peers are timed too
+    (`also_beside`). `shapes` are sizes in place of the usual ones.
     """
 
     function: str
@@ -34,7 +36,9 @@ class Job:
     given: Keywords = lambda case: {}
     takes: Callable[[Case], Case | None] = lambda case: case
     also: tuple[str, ...] = ()
+    without: tuple[str, ...] = ()
     goals: Mapping[str, float] = field(default_factory=dict)
+    also_beside: Mapping[str, Peer] = field(default_factory=dict)
     shapes: tuple[tuple[int, int, int], ...] = ()
 
     @property
@@ -51,7 +55,7 @@ class Job:
 
         def run(_: Part | None = None) -> sr.Report:
             report = self.call(case.values, polarity=case.polarity, **keywords)
-            for name in (*definition(report.name)["show"], *self.also):
+            for name in {*definition(report.name)["show"], *self.also} - set(self.without):
                 getattr(report, name, None)
             return report
 
@@ -159,6 +163,7 @@ JOBS = [
         "dataset_concordance",
         {"pymcdm, pandas": datasets.concordance},
         also=("mean_tau",),
+        without=("notable_cells",),
         goals=_both(USUAL, 10) | _both(LARGE, 10),
     ),
     Job("dataset_discrimination", _loop(datasets.discrimination)),
@@ -167,16 +172,39 @@ JOBS = [
     Job("pairwise_superiority", _loop(datasets.pairwise), also=("pairs",)),
     Job("leave_one_metric_out", _loop(rankings.without_metrics), also=("ranks",)),
     Job("leave_one_group_out", _loop(rankings.without_groups), given=groups, also=("ranks",)),
-    Job("leave_one_dataset_out", _loop(rankings.without_datasets), also=("ranks",)),
-    Job("leave_one_method_out", _loop(rankings.without_methods), also=("ranks",)),
+    Job(
+        "leave_one_dataset_out",
+        _loop(rankings.without_datasets),
+        options=partial(rankings.limit, "dataset"),
+        also=("ranks",),
+    ),
+    Job(
+        "leave_one_method_out",
+        _loop(rankings.without_methods),
+        options=partial(rankings.limit, "method"),
+        also=("ranks",),
+    ),
     Job(
         "smaa",
-        {"loop": draws.smaa, "pymcdm, ranking each draw": draws.smaa_with_pymcdm},
+        _loop(draws.smaa),
+        also_beside={"pymcdm, ranking each draw": draws.smaa_with_pymcdm},
         also=("acceptability",),
         goals={label(USUAL): 75},
     ),
     Job("variance_decomposition", _loop(draws.variance), goals={label(USUAL): 50}),
-    Job("bootstrap", _loop(draws.bootstrap), goals=_both(USUAL, 15)),
+    Job(
+        "bootstrap",
+        _loop(draws.bootstrap),
+        goals=_both(USUAL, 15),
+        also_beside={"pymcdm, ranking each draw": draws.bootstrap_with_pymcdm},
+    ),
+    Job(
+        "bootstrap",
+        _loop(draws.bootstrap_of_medians),
+        "median",
+        lambda case: {"pooling": "median", "draws": draws.MEDIAN_DRAWS},
+        takes=_at_most(500, 1e5, lambda case: case),
+    ),
     Job("standing", _loop(draws.standing), options=lambda case: {"method": "method_1"}),
     Job("tipping_point", {"scipy": rankings.tipping}),
     Job("group_weight_sweep", _loop(rankings.group_sweep), given=groups, also=("sweep",)),

@@ -1,6 +1,7 @@
 """The jobs that rank many times: over weights, resampled datasets, subsets and every choice."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -14,6 +15,8 @@ from speed.peers.rankings import Answer
 from speed.peers.steps import normalized, ranks, saw, scaled, scores
 from steadyrank.arrays import Floats
 
+Scorer = Callable[[Floats], Floats]
+MEDIAN_DRAWS = 100
 _ERRORS = 6
 """How many standard errors two Monte Carlo estimates may lie apart."""
 
@@ -46,18 +49,30 @@ def smaa_with_pymcdm(case: Case, part: Part) -> Answer:
     return _smaa(case, part, lambda z, weights: np.array([stats.rankdata(-steps.pymcdm_saw(z, w)) for w in weights]))
 
 
-def _resampled(case: Case, part: Part) -> tuple[Floats, Floats]:
+def _resampled(part: Part, cells: Floats, score: Scorer = scores, draws: int = 1000) -> tuple[Floats, Floats]:
     """The scores, and those of our own draws of the datasets."""
-    cells, rng = scaled(case), np.random.default_rng(0)
-    with part.loop(1000, fewest=20) as each:
-        drawn = np.array([scores(cells[(rng.random(len(cells)) * len(cells)).astype(int)]) for _ in each])
+    rng = np.random.default_rng(0)
+    with part.loop(draws, fewest=20) as each:
+        drawn = np.array([score(cells[(rng.random(len(cells)) * len(cells)).astype(int)]) for _ in each])
         np.quantile(drawn, [0.025, 0.975], axis=0)
-    return scores(cells), drawn
+    return score(cells), drawn
 
 
 def bootstrap(case: Case, part: Part) -> Answer:
-    full, drawn = _resampled(case, part)
-    order, part.instead = np.argsort(-full), {"draws": len(drawn)} if len(drawn) < 1000 else {}
+    return _bootstrap(case, part, *_resampled(part, scaled(case)))
+
+
+def bootstrap_with_pymcdm(case: Case, part: Part) -> Answer:
+    return _bootstrap(case, part, *_resampled(part, scaled(case), steps.scores_with_pymcdm))
+
+
+def bootstrap_of_medians(case: Case, part: Part) -> Answer:
+    by_median = partial(scores, centre=np.median)
+    return _bootstrap(case, part, *_resampled(part, steps.oriented(case), by_median, MEDIAN_DRAWS))
+
+
+def _bootstrap(case: Case, part: Part, full: Floats, drawn: Floats) -> Answer:
+    order, part.instead = np.argsort(-full), {"draws": len(drawn)} if part.extrapolated else {}
     names, lead = [case.names["method"][at] for at in order], -np.diff(drawn[:, order], axis=1)
     first = ranks(drawn) == 1
     return {
@@ -68,8 +83,7 @@ def bootstrap(case: Case, part: Part) -> Answer:
 
 def standing(case: Case, part: Part) -> Answer:
     """Of the first method."""
-    (full, drawn), alone = _resampled(case, part), steps.dataset_scores(case)
-    np.quantile(drawn[:, :1] - drawn[:, 1:], [0.025, 0.975], axis=0)
+    full, alone = _resampled(part, scaled(case))[0], steps.dataset_scores(case)
     won = (alone[:, :1] - alone[:, 1:] > 1e-12).sum(axis=0)
     return {"rivals": table({"rival": case.names["method"][1:]}, difference=full[0] - full[1:], datasets_won=won)}
 

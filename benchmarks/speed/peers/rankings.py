@@ -17,6 +17,7 @@ from speed.cases import Case
 from speed.clock import Part
 from speed.peers import steps
 from speed.peers.steps import normalized, pooled, ranks, saw, scaled, scores
+from steadyrank import mcda
 from steadyrank.arrays import Floats
 
 Answer = dict[str, Any]
@@ -36,7 +37,7 @@ def rank(case: Case, part: Part) -> Answer:
 
 
 def rank_by_median(case: Case, part: Part) -> Answer:
-    return _ranking(case, saw(normalized(pooled(steps.oriented(case), np.median))))
+    return _ranking(case, scores(steps.oriented(case), np.median))
 
 
 def rank_with_skcriteria(case: Case, part: Part) -> Answer:
@@ -119,10 +120,10 @@ def specifications(case: Case, part: Part) -> Answer:
     return {"methods": table(_methods(case), **spread), "min_tau": min(steps.tau(ranked[0], row) for row in ranked)}
 
 
-def _left_out(case: Case, part: Part, names: list[str], full: Floats, without: Callable[[int], Floats]) -> Answer:
-    full = ranks(full)
+def _left_out(case: Case, part: Part, tried: dict[str, int], full: Floats, without: Callable[[int], Floats]) -> Answer:
+    full, names, positions = ranks(full), list(tried), list(tried.values())
     with part.loop(len(names)) as each:
-        ranked = ranks([without(at) for at in each])
+        ranked = ranks([without(positions[step]) for step in each])
         taus = [steps.tau(full, row) for row in ranked]
     return {
         "ranks": table(_methods(case, left_out=names), rank=ranked),
@@ -130,15 +131,31 @@ def _left_out(case: Case, part: Part, names: list[str], full: Floats, without: C
     }
 
 
+def limit(axis: str, case: Case) -> dict[str, int]:
+    """With holes every omission is fitted again, which on a large benchmark takes either side minutes."""
+    most = {"method": 10, "dataset": 500}.get(axis)
+    return {"most": most} if most and case.has_holes and case.values.size > 500_000 else {}
+
+
+def _tried(axis: str, case: Case, part: Part) -> dict[str, int]:
+    """The position of each that is left out. Under a limit they are the ones that we choose."""
+    positions = {name: at for at, name in enumerate(case.names[axis])}
+    if not limit(axis, case):
+        return positions
+    with part.untimed():
+        ours = getattr(mcda, f"leave_one_{axis}_out")(case.values, case.polarity, **limit(axis, case))
+        return {name: positions[name] for name in ours.effects["left_out"]}
+
+
 def without_metrics(case: Case, part: Part) -> Answer:
     z = normalized(_matrix(case))
-    return _left_out(case, part, case.names["metric"], saw(z), lambda k: saw(np.delete(z, k, axis=1)))
+    return _left_out(case, part, _tried("metric", case, part), saw(z), lambda k: saw(np.delete(z, k, axis=1)))
 
 
 def without_groups(case: Case, part: Part) -> Answer:
     z = normalized(_matrix(case))
     full = (saw(z[:, ::2]) + saw(z[:, 1::2])) / 2
-    return _left_out(case, part, ["a", "b"], full, lambda group: saw(z[:, 1 - group :: 2]))
+    return _left_out(case, part, {"a": 0, "b": 1}, full, lambda group: saw(z[:, 1 - group :: 2]))
 
 
 def without_datasets(case: Case, part: Part) -> Answer:
@@ -148,7 +165,7 @@ def without_datasets(case: Case, part: Part) -> Answer:
     def without(at: int) -> Floats:
         return scores(np.delete(cells, at, axis=0)) if holes else saw(normalized(total - cells[at]))
 
-    return _left_out(case, part, case.names["dataset"], scores(cells), without)
+    return _left_out(case, part, _tried("dataset", case, part), scores(cells), without)
 
 
 def without_methods(case: Case, part: Part) -> Answer:
@@ -157,7 +174,7 @@ def without_methods(case: Case, part: Part) -> Answer:
     def without(at: int) -> Floats:
         return np.insert(scores(steps.min_max(np.delete(x, at, axis=1), axis=1)), at, np.nan)
 
-    return _left_out(case, part, case.names["method"], scores(steps.min_max(x, axis=1)), without)
+    return _left_out(case, part, _tried("method", case, part), scores(steps.min_max(x, axis=1)), without)
 
 
 def group_sweep(case: Case, part: Part) -> Answer:

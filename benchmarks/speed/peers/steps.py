@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pymcdm import methods, weights
+from pymcdm.normalizations import minmax_normalization
 from pyrepo_mcda.mcda_methods import SAW, VIKOR
 from pyrepo_mcda.weighting_methods import merec_weighting
 from scipy import special, stats
@@ -22,7 +23,7 @@ def _as_is(x: Floats, *_: Any, **__: Any) -> Floats:
 
 
 _SAW, _VIKOR, _WSM, _TOPSIS = SAW(_as_is), VIKOR(), methods.WSM(_as_is), methods.TOPSIS(_as_is)
-_PROMETHEE = methods.PROMETHEE_II("usual")
+_PROMETHEE, _WSM_MIN_MAX = methods.PROMETHEE_II("usual"), methods.WSM(minmax_normalization)
 
 
 def saw(z: Floats, w: Floats | None = None) -> Floats:
@@ -143,9 +144,17 @@ def normalized(x: Floats, rule: str = "min_max") -> Floats:
     return fitted(NORMALIZATIONS[rule](x)).clip(0, 1)
 
 
-def scores(cells: Floats) -> Floats:
-    """The default recipe, from scaled cells on."""
-    return saw(normalized(pooled(cells)))
+def scores(cells: Floats, centre: Callable[..., Floats] = np.mean) -> Floats:
+    """From cells on their pooling scale to scores."""
+    return saw(normalized(pooled(cells, centre)))
+
+
+def scores_with_pymcdm(cells: Floats) -> Floats:
+    """The same with pymcdm's own min-max, and ranked on the spot."""
+    x = pooled(cells)
+    found = _WSM_MIN_MAX(x, weights.equal_weights(x), np.ones(x.shape[1]), validation=False)
+    stats.rankdata(-found, "min")
+    return found
 
 
 def dataset_scores(case: Case, rule: Callable[[Floats, Floats], Floats] = saw) -> Floats:
