@@ -212,3 +212,8 @@ def test_the_annotation_tables_in_a_folder_are_not_scores(tmp_path):
     save(tmp_path, {"x.csv": "method,ari|A,.9", "y.csv": "method,ari|A,.7", "methods.csv": "method,family|A,old"})
     assert sr.read_scores(tmp_path).datasets == ("x", "y")
     assert sr.read_scores(tmp_path, methods=tmp_path / "methods.csv").method_table.rows() == [("A", "old")]
+
+
+def test_a_split_key_can_have_metrics_with_no_card(tmp_path):
+    path = save(tmp_path, "key,foo,bar|d1/A,9,1|d1/B,8,5|d2/A,7,2|d2/B,3,8")
+    assert sr.read_scores(path, "higher", columns={"dataset/method": "key", "metric": "<header>"}).shape == (2, 2, 2)

@@ -195,7 +195,13 @@ def _describes(table: Table, layout: Layout, name: str) -> bool:
         return True
     for role, across in (("dataset", "method"), ("method", "dataset")):
         own, other = layout.columns(role), layout.columns(across)
-        if own and other and distinct > 1 and rows.n_unique(own + other) >= 2 * rows.n_unique(own):
+        if (
+            own
+            and other
+            and {*own}.isdisjoint(other)
+            and distinct > 1
+            and rows.n_unique(own + other) >= 2 * rows.n_unique(own)
+        ):
             numbers = table.numbers(name)
             large = (np.abs(numbers[np.isfinite(numbers)]) > 1).any()
             enough = role == "dataset" or rows.n_unique(other) > 2 or table.is_whole(name)

@@ -86,8 +86,9 @@ class Table:
         return self._kinds[column]
 
     def numbers(self, column: str) -> Floats:
-        """The first rows of a column as numbers, and NaN for whatever is not one."""
-        return as_numbers(self.sample[column].head(SAMPLE))
+        """The first rows of a column as numbers, and NaN for whatever is not a finite one."""
+        numbers = as_numbers(self.sample[column].head(SAMPLE))
+        return np.where(np.isinf(numbers), np.nan, numbers)
 
     def is_whole(self, column: str) -> bool:
         """Whether a column holds whole numbers and nothing else."""
