@@ -311,6 +311,25 @@ def test_comet_takes_any_number_of_equal_weights_but_not_of_unequal_ones():
         sr.rank(matrix, HIGHER, aggregation="comet", weighting="std")
 
 
+def test_stated_weights_keep_their_proportions_when_a_metric_is_dropped():
+    run = sr.rank(MATRIX, HIGHER, weights=[3, 1, 4])
+    assert sr.rank(run, drop={"metric": "metric_3"}).metrics["weight"].to_list() == [0.75, 0.25]
+
+
+def test_the_largest_float_stands_for_infinity():
+    run = sr.rank(one_metric([[1.7e308, 1], [3, 3]], "rmse"))
+    assert column(run.ranking, "failed") == {"A": 0.5, "B": 0}
+    with pytest.raises(sr.SteadyrankError, match="infinitely good"):
+        one_metric([[-1.7e308], [3]], "penalty", LOWER)
+
+
+def test_directions_may_cover_more_metrics_but_a_slip_is_refused():
+    rows, metrics = [[0.9, 1], [0.8, 2]], ["accuracy", "kbet"]
+    assert "pcr" in lettered(rows, metrics, {"kbet": HIGHER, "pcr": HIGHER}).notes[0]
+    with pytest.raises(sr.SteadyrankError, match="given for acuracy"):
+        lettered(rows, metrics, {"kbet": HIGHER, "acuracy": LOWER})
+
+
 def test_a_run_holds_its_recipe():
     run = sr.rank(MATRIX, HIGHER, aggregation="topsis")
     again = sr.rank(run, weighting="std")

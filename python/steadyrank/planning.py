@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from steadyrank.benchmark import Benchmark
 from steadyrank.cards import Card
 from steadyrank.cards.stated import named
 from steadyrank.errors import SteadyrankError, spell
@@ -17,6 +18,19 @@ def metric_groups(metrics: Sequence[str], cards: Sequence[Card], recipe: Recipe)
     by_recipe = {m: group for group, names in recipe.groups.items() for name in names for m in named(name, metrics)}
     groups = {metric: card.group or by_recipe.get(metric) for metric, card in zip(metrics, cards, strict=True)}
     return {metric: group for metric, group in groups.items() if group}
+
+
+def narrowed(recipe: Recipe, whole: Benchmark, part: Benchmark) -> Recipe:
+    """The recipe without the stated weights of those metrics and groups of `whole` that `part` lacks."""
+    if isinstance(recipe.weighting, str) or part.metrics == whole.metrics:
+        return recipe
+
+    def weighable(name: str, of: Benchmark) -> bool:
+        by_name = set(named(name, whole.metrics)) & set(of.metrics)
+        return bool(by_name) or name in metric_groups(of.metrics, of.cards, recipe).values()
+
+    kept = [name for name in recipe.weighting if weighable(name, part) or not weighable(name, whole)]
+    return recipe.but(weighting={name: recipe.weighting[name] for name in kept})
 
 
 def make_plan(

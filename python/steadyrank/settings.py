@@ -10,6 +10,7 @@ from steadyrank.benchmark import Benchmark
 from steadyrank.cards import CardSource, PerMetric, Polarity
 from steadyrank.cards.stated import by_metric
 from steadyrank.errors import SteadyrankError, spell
+from steadyrank.planning import narrowed
 from steadyrank.recipe import CHOICES, DEFAULT, Recipe
 from steadyrank.words import listed
 
@@ -76,12 +77,13 @@ def interpret(
         given["cards"] = [given.get("cards"), *statements]
     select, drop = (_conditions(name, given.pop(name, {})) for name in ("select", "drop"))
     benchmark = _benchmark(scores, polarity, given)
+    whole = scores if isinstance(scores, Benchmark) else benchmark
     benchmark = benchmark.select(**select) if select else benchmark
     benchmark = benchmark.drop(**drop) if drop else benchmark
     if not isinstance(choices.get("weighting", ""), str):
         choices["weighting"] = by_metric(choices["weighting"], benchmark.metrics, benchmark.ordered, "weights")
     recipe = recipe or (Recipe.of(benchmark.recipe) if benchmark.recipe else DEFAULT)
-    return benchmark, recipe.but(**choices)
+    return benchmark, narrowed(recipe.but(**choices), whole, benchmark)
 
 
 def _conditions(name: str, given: Any) -> dict[str, Any]:

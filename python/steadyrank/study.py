@@ -15,7 +15,7 @@ from steadyrank.cards import Card, Polarity
 from steadyrank.cards.stated import named
 from steadyrank.errors import SteadyrankError
 from steadyrank.pipeline import Cube, Outcome, Plan, Pooled, Prepared, Scales
-from steadyrank.planning import make_plan, metric_groups
+from steadyrank.planning import make_plan, metric_groups, narrowed
 from steadyrank.recipe import DEFAULT, Recipe
 from steadyrank.settings import Scores, Settings, interpret
 from steadyrank.words import listed
@@ -210,14 +210,7 @@ class Study:
     def on_metrics(self, metrics: Sequence[str]) -> "Study":
         """The study of these metrics alone. Stated weights keep their proportions."""
         part = self.source.take(metrics=np.isin(np.array(self.source.metrics, object), metrics))
-        weighting = self.recipe.weighting
-        if not isinstance(weighting, str):
-            groups = {self.groups.get(metric) for metric in metrics}
-            kept = [
-                name for name in weighting if name in groups or set(named(name, self.source.metrics)) & set(metrics)
-            ]
-            weighting = {name: weighting[name] for name in kept}
-        return Study(part, self.recipe.but(weighting=weighting, variants="separate"))
+        return Study(part, narrowed(self.recipe, self.source, part).but(variants="separate"))
 
     def on_axis_of(self, other: "Study", x: Floats) -> Floats:
         """An array (..., methods) of this study along the methods of `other`, NaN for those that this one lacks."""

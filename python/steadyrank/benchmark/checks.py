@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from steadyrank.arrays import Floats, Mask, highest, present
+from steadyrank.arrays import Floats, Mask, highest, lowest, present
 from steadyrank.benchmark.entries import FAILED, MISSING, OK, Entries
 from steadyrank.cards import HIGHER, LOWER, TARGET, Card
 from steadyrank.errors import SteadyrankError, spell
 from steadyrank.words import counted, listed
 
+_HUGE = 1e150
+"""From here on a value stands for infinity, as the largest float often does; its square would overflow."""
 _SLACK = 1e-6
 """How far past a bound the rounding of whatever computed a value may carry it."""
 
@@ -18,9 +20,10 @@ def check_values(entries: Entries, cards: Sequence[Card], stated: set[str]) -> l
     """Mend what has one reading, in place, and return notes on it. Anything else is an error."""
     notes: list[str] = []
     faults: list[str] = []
-    if not np.isfinite(entries.values).all():
+    if not -_HUGE < entries.values.min() <= entries.values.max() < _HUGE:
         entries.status += (np.isnan(entries.values) & (entries.status == OK)) * np.int8(MISSING)
-        for k in np.flatnonzero(np.isinf(entries.values).any(axis=(0, 2, 3))).tolist():
+        sizes = np.fmax(highest(entries.values, (0, 2, 3)), -lowest(entries.values, (0, 2, 3)))
+        for k in np.flatnonzero(sizes >= _HUGE).tolist():
             _infinities(entries, k, cards[k], notes, faults)
     for k, card in enumerate(cards):
         if card.origin == "polarity" or faults:
@@ -38,7 +41,7 @@ def check_values(entries: Entries, cards: Sequence[Card], stated: set[str]) -> l
 
 def _infinities(entries: Entries, k: int, card: Card, notes: list[str], faults: list[str]) -> None:
     values, status = entries.values[:, k], entries.status[:, k]
-    infinite = np.isinf(values) & (status != MISSING)
+    infinite = (np.abs(values) >= _HUGE) & (status != MISSING)
     too_good = infinite & (card.polarity != TARGET) & ((values > 0) == (card.polarity == HIGHER))
     if too_good.any():
         faults.append(
@@ -48,7 +51,7 @@ def _infinities(entries: Entries, k: int, card: Card, notes: list[str], faults: 
     elif infinite.any():
         notes.append(f"An infinite {entries.metrics[k]} counts as failed: {entries.name_cells(k, infinite)}.")
     status[infinite] = FAILED
-    values[np.isinf(values)] = np.nan
+    values[np.abs(values) >= _HUGE] = np.nan
 
 
 def _percent(entries: Entries, k: int, card: Card, ok: Mask, notes: list[str], faults: list[str]) -> None:

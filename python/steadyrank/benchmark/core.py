@@ -65,7 +65,8 @@ class Benchmark:
 
         `read_scores` takes tables in other shapes. `metric_order` is the order of the columns that held the metrics.
         """
-        entries, rows, notes = tabular.read_entries(tabular.tidy(table), metric_order)
+        frame = table if isinstance(table, pl.DataFrame | pl.LazyFrame) else pl.DataFrame(table)
+        entries, rows, notes = tabular.read_entries(tabular.tidy(frame), metric_order)
         ordered = metric_order is not None
         found = resolve(entries.metrics, polarity, cards, ordered=ordered, recorded=tabular.recorded_polarities(rows))
         return replace(_settle(entries, found, methods, datasets, notes), ordered=ordered, labs=tabular.labs_of(rows))

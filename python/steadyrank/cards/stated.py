@@ -14,7 +14,7 @@ from steadyrank.errors import SteadyrankError
 from steadyrank.words import counted, listed
 from steadyrank.yaml_files import read_yaml
 
-_NEAR_MISS = "near miss"
+_NOTE = "a note, in place of a layer"
 _DIGITS = re.compile(r"\d+")
 Polarity: TypeAlias = str | Sequence[str] | Mapping[str, str] | None
 CardSource: TypeAlias = "str | PathLike[str] | Card | PerMetric | Mapping[str, Any] | Sequence[CardSource] | None"
@@ -36,6 +36,8 @@ class Recommended(str):
 
 def by_metric(given: Any, metrics: Sequence[str], ordered: bool, what: str) -> dict[str, Any]:
     """A mapping, or a sequence with one entry for each metric, as a mapping."""
+    if hasattr(given, "items") and list(given.keys()) == list(range(len(metrics))) and "0" not in metrics:
+        given = [value for _, value in given.items()]
     if hasattr(given, "items"):
         return {str(name): value for name, value in given.items()}
     if isinstance(given, str) or not hasattr(given, "__len__") or isinstance(given, set | frozenset):
@@ -84,8 +86,8 @@ def resolve(
     stated = [cards] if isinstance(polarity, str) else [cards, PerMetric("polarity", polarity)]
     notes: list[str] = []
     for metric, layer in _layers(stated, metrics, ordered):
-        if isinstance(layer, dict) and _NEAR_MISS in layer:
-            notes.append(f"The card of {layer[_NEAR_MISS]} matches no metric, and is not used for {metric}.")
+        if isinstance(layer, dict) and _NOTE in layer:
+            notes.append(layer[_NOTE])
         else:
             layers[metric].append(layer)
     default = polarity if isinstance(polarity, str) else None
@@ -178,7 +180,7 @@ def _card_layers(name: str, card: Any, metrics: Sequence[str]) -> Iterator[tuple
     found = dict.fromkeys(metric for spelling in spellings for metric in named(spelling, metrics))
     # A file of cards may serve many benchmarks, so a card for another metric is no fault; a near miss is.
     if not found and isinstance(layer, dict) and (near := [m for m in metrics if _misspelt(name, m)]):
-        yield near[0], {_NEAR_MISS: name}
+        yield "", {_NOTE: f"The card of {name} matches no metric, and is not used for {near[0]}."}
     for metric in found:
         yield metric, layer
 
@@ -196,9 +198,14 @@ def _field_layers(
         return
     given = by_metric(source.values, metrics, ordered, source.field)
     if strangers := [name for name in given if not named(name, metrics)]:
-        raise SteadyrankError(
-            f"A {source.field} is given for {listed(strangers)}, but the metrics are {listed(metrics, 40)}."
-        )
+        # One mapping of directions may serve a benchmark and its parts, so only a likely slip is refused.
+        unstated = set(metrics).difference(*(named(name, metrics) for name in given))
+        slip = len(strangers) == len(given) or any(_misspelt(name, m) for name in strangers for m in unstated)
+        if slip or source.field != "polarity":
+            raise SteadyrankError(
+                f"A {source.field} is given for {listed(strangers)}, but the metrics are {listed(metrics, 40)}."
+            )
+        yield "", {_NOTE: f"A polarity is given for {listed(strangers)}, but there is no such metric."}
     for name in sorted(given, key=lambda name: name in metrics):
         value = given[name]
         if value is not None and not (isinstance(value, float) and math.isnan(value)):
