@@ -1,8 +1,8 @@
 # %% [markdown]
 # # Do the analyst's choices matter?
 #
-# Between the scores and the ranking lie choices that someone else could fairly make differently. Each check here changes
-# one of them, or all at once, and holds the rest.
+# Between the scores and the ranking lie choices that someone else could fairly make differently. Each check here
+# changes one of them, or all at once, and holds the rest.
 
 # %%
 import steadyrank as sr
@@ -24,8 +24,8 @@ sr.plot.normalization_effect(normalization)
 # %% [markdown]
 # ## Aggregation
 #
-# A weighted sum lets one metric make up for another. VIKOR also punishes a method's weakest metric, and PROMETHEE counts
-# wins and ignores margins.
+# A weighted sum lets one metric make up for another. VIKOR also punishes a method's weakest metric, and PROMETHEE
+# counts wins and ignores margins.
 
 # %%
 aggregation = sr.mcda.aggregation_agreement(run)

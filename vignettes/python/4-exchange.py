@@ -19,8 +19,8 @@ sr.write_result(sr.rank(south_scores, aggregation="topsis"), "south.arrow")
 # %% [markdown]
 # ## Open and verify
 #
-# North receives `south.arrow`. It opens in Python, in R, and in any Arrow reader. `verify` checks its hash, and computes
-# every number again from the scores inside.
+# North receives `south.arrow`. It opens in Python, in R, and in any Arrow reader. `verify` checks its hash, and
+# computes every number again from the scores inside.
 
 # %%
 south = sr.read_result("south.arrow")

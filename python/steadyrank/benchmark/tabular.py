@@ -18,7 +18,7 @@ _MOST_SLOTS = 50_000_000
 _FIRST_ROWS = 250_000
 _REPEATS = "<repeats>"
 """The column that marks a table as tallied already."""
-Names = list[list[str]]
+Names = tuple[list[str], list[str], list[str]]
 
 
 def widened(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
@@ -96,7 +96,7 @@ def _locate(rows: pl.DataFrame, metrics: Sequence[str] | None) -> tuple[Names, I
     if metrics is not None:
         names[2] = list(dict.fromkeys([*(metric for metric in metrics if metric in names[2]), *names[2]]))
     method, dataset, metric = (_positions(column, labels) for column, labels in zip(columns, names, strict=True))
-    return names, (metric * len(names[1]) + dataset) * len(names[0]) + method
+    return (names[0], names[1], names[2]), (metric * len(names[1]) + dataset) * len(names[0]) + method
 
 
 def _positions(column: pl.Series, labels: Sequence[str]) -> Ints:

@@ -101,7 +101,7 @@ def _on_scale(rule: str, x: Floats, failed: Mask | None, cube: Cube, at: Index, 
         return np.log(without_zeros(np.abs(x), anchors)) if rule == "geometric" else x
     unit, sign = np.empty(x.shape), scales.sign[..., None]
     for part in chunks(x.shape[2], x[:, :, 0].size, 2 * CACHED):
-        good = sign * x[:, :, part]
+        good: Floats = sign * x[:, :, part]
         good = snap(good, scales.magnitudes(good.swapaxes(-2, -3)).swapaxes(-2, -3))
         if rule == "controls":
             ends = np.full(2, np.nan) if cube.controls is None else np.sort(sign * cube.controls[at, part])
@@ -131,7 +131,7 @@ def _unpooled(prepared: Prepared) -> Pooled:
     if plan.missing == "error":
         if cube.active is not None:
             holes &= cube.active.repeat(cube.values.shape[2], axis=0)[:, None]
-        refuse(refusals, Refusal.HOLES, holes.any(axis=-1) & offered, shape)
+        refuse(refusals, Refusal.HOLES, np.any(holes, axis=-1) & offered, shape)
     last = np.isnan(cube.values).all(axis=1).reshape(-1, methods) & (plan.missing != "zero")
     x = snap(x, cube.scales.magnitudes(x))
     return Pooled(x.swapaxes(-1, -2), prepared.scales, offered.astype(float), last, refusals)
@@ -159,7 +159,7 @@ def pool(prepared: Prepared, counts: Floats | None = None) -> Pooled:
         holes &= cube.active[:, None, None, :]
     overall = cube.weights(counts)
     used = (overall > 0).astype(np.float32)
-    values = np.empty((cubes, len(counts), metrics, methods))
+    values: Floats = np.empty((cubes, len(counts), metrics, methods))
     refusals: Refusals = {}
     for k in range(metrics):
         weights = overall[None] if offered[:, k].all() else cube.weights(counts * offered[:, k, None])
