@@ -43,7 +43,7 @@ def main(language: str, part: str = "") -> None:
     out.mkdir(parents=True, exist_ok=True)
     if DUO.exists():
         os.environ.setdefault("DUO2018_CSV", str(DUO))
-    for source in sorted((ROOT / "vignettes" / language).glob(f"*{part}*.{ending}")):
+    for source in sorted(path for path in (ROOT / "vignettes" / language).glob(f"*.{ending}") if part in path.stem):
         if "duo2018" in source.stem and "DUO2018_CSV" not in os.environ:
             print(f"{source.name} did NOT run: set DUO2018_CSV to the file that it describes.", file=sys.stderr)
             if os.environ.get("CI") == "true":

@@ -1,7 +1,7 @@
 """Checks on the numbers that a caller passes as options."""
 
-import math
 from numbers import Real
+from typing import cast
 
 from steadyrank.errors import SteadyrankError, spell
 
@@ -11,7 +11,7 @@ def whole(name: str, value: object, least: int = 0, most: int = 2**63 - 1) -> in
     if isinstance(value, bool) or not isinstance(value, Real) or not least <= float(value) <= most or value % 1:
         limits = f"of at least {least:,}" if most == 2**63 - 1 else f"from {least:,} to {most:,}"
         raise SteadyrankError(f"{spell(**{name: ...})} takes a whole number {limits}; not {value!r}.")
-    return math.floor(value)
+    return int(cast(float, value))
 
 
 def number(name: str, value: object, low: float, high: float, *, ends: bool = True) -> float:
