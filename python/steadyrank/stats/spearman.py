@@ -65,7 +65,9 @@ def _orders(n: int, draws: int, seed: int) -> Iterator[tuple[Ints, Ints]]:
             orders[0] = np.arange(n)
         return orders
 
-    fewer = next(size for size in range(math.isqrt(draws + 1), 0, -1) if (draws + 1) % size == 0)
+    # Where no near-square grid has just that many pairings, the few more that complete one are taken.
+    root = math.isqrt(draws + 1)
+    fewer = min(range(root, root // 2, -1), key=lambda size: -(draws + 1) % size)
     of_a = shuffled(slice(0, fewer))
-    for part in chunks((draws + 1) // fewer, n + fewer):
+    for part in chunks(math.ceil((draws + 1) / fewer), n + fewer):
         yield of_a, shuffled(part)
