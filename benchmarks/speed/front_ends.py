@@ -31,7 +31,7 @@ def same_table(ours: pl.DataFrame, theirs: pl.DataFrame) -> None:
 
 
 def _main_table(report: sr.Report) -> tuple[str, pl.DataFrame]:
-    name = definition(report.name)["show"][0]
+    name = "ranking" if report.name == "strata_agreement" else definition(report.name)["show"][0]
     return name, getattr(report, name)
 
 
@@ -55,13 +55,13 @@ def in_shell(clock: Clock, job: Job, case: Case, folder: Path) -> Iterator[Row]:
     if (taken := job.takes(case)) is None:
         return
     (benchmark, path), options = _saved(job, taken, folder), job.options(taken)
-    words = {"rank": ["rank"], "standing": ["standing", options.get("method")]}
+    words = {"rank": ["rank"], "standing": ["standing", options.get("method")], "strata_agreement": ["rank"]}
     flags = []
     for name, value in options.items():
         if name == "weights":
             flags += [f"--weights={metric}={weight}" for metric, weight in zip(benchmark.metrics, value, strict=True)]
         elif name != "method":
-            flags.append(f"--{name}={value}" if name == "pooling" else f"--set={name}={value}")
+            flags.append(f"--{name}={value}" if name in ("pooling", "by") else f"--set={name}={value}")
     ours = clock.process([COMMAND, *words.get(job.function, ["check", job.function]), path, *flags, "--format=csv"])
     same_table(
         _main_table(job.call(benchmark, **options))[1], pl.read_csv(io.StringIO(ours.output), infer_schema_length=None)

@@ -32,7 +32,8 @@ def peer_time(clock: Clock, job: Job, case: Case, peer: Peer, ours: Any) -> tupl
 
 
 def beside_peers(clock: Clock, job: Job, case: Case) -> Iterator[Row]:
-    if (taken := job.takes(case)) is None:
+    methods, datasets, _ = case.values.shape
+    if methods > job.largest[0] or methods * datasets > job.largest[1] or (taken := job.takes(case)) is None:
         return
     seconds, ours, _ = clock.best(job.ready(taken))
     if not job.peers:

@@ -26,7 +26,8 @@ class Job:
     `given` describes the benchmark, and `options` are the function's own. `takes` turns a case into the job's input, or
     into None if the job does not apply. The tables that the report prints are made, with `also` and `without` those
     named. `goals` are the ratios to reach on particular cases, where slower but more usual peers are timed too
-    (`also_beside`). `shapes` are sizes in place of the usual ones.
+    (`also_beside`). `largest` is the most methods, and methods x datasets, at which the peers are run. `shapes` are
+    sizes in place of the usual ones.
     """
 
     function: str
@@ -39,6 +40,7 @@ class Job:
     without: tuple[str, ...] = ()
     goals: Mapping[str, float] = field(default_factory=dict)
     also_beside: Mapping[str, Peer] = field(default_factory=dict)
+    largest: tuple[float, float] = (np.inf, np.inf)
     shapes: tuple[tuple[int, int, int], ...] = ()
 
     @property
@@ -110,10 +112,6 @@ def _full_blocks(case: Case) -> Case:
     """Friedman's test needs whole datasets, so a hole takes the metric's median: one more tie."""
     x = case.values[..., :1]
     return replace(_one_metric(case), values=np.nan_to_num(x, nan=np.nanmedian(x)))
-
-
-def _at_most(methods: int, cells: float, then: Callable[[Case], Case | None]) -> Callable[[Case], Case | None]:
-    return lambda case: then(case) if len(case.values) <= methods and case.values[..., 0].size <= cells else None
 
 
 def _replicated(case: Case) -> Case | None:
@@ -203,9 +201,9 @@ JOBS = [
         _loop(draws.bootstrap_of_medians),
         "median",
         lambda case: {"pooling": "median", "draws": draws.MEDIAN_DRAWS},
-        takes=_at_most(500, 1e5, lambda case: case),
+        largest=(500, 1e5),
     ),
-    Job("standing", _loop(draws.standing), options=lambda case: {"method": "method_1"}),
+    Job("standing", _loop(draws.standing), options=lambda case: {"method": "method_1"}, largest=(500, 1e5)),
     Job("tipping_point", {"scipy": rankings.tipping}),
     Job("group_weight_sweep", _loop(rankings.group_sweep), given=groups, also=("sweep",)),
     Job("control_check", _loop(rankings.against_control), given=_control),
@@ -216,7 +214,8 @@ JOBS = [
         {"autorank": tests.friedman_with_autorank},
         "cliques",
         _no_draws,
-        takes=_at_most(200, 3e4, _full_blocks),
+        takes=_full_blocks,
+        largest=(200, 3e4),
         also=("cliques",),
     ),
     Job(
@@ -224,14 +223,16 @@ JOBS = [
         {"scikit-posthocs": tests.nemenyi_with_posthocs, "PMCMRplus": tests.nemenyi_with_r},
         "pairs",
         _no_draws,
-        takes=_at_most(200, 3e5, _full_blocks),
+        takes=_full_blocks,
+        largest=(200, 3e5),
         also=("pairs",),
     ),
     Job(
         "skillings_mack",
         {"PMCMRplus": tests.skillings_mack_with_r},
         options=_no_draws,
-        takes=_at_most(200, 3e4, _one_metric),
+        takes=_one_metric,
+        largest=(200, 3e4),
     ),
     Job("bradley_terry_tree", given=features),
     Job("representative_datasets", options=lambda case: {"splits": 20, "draws": 19}),

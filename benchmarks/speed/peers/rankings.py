@@ -132,9 +132,10 @@ def _left_out(case: Case, part: Part, tried: dict[str, int], full: Floats, witho
 
 
 def limit(axis: str, case: Case) -> dict[str, int]:
-    """With holes every omission is fitted again, which on a large benchmark takes either side minutes."""
-    most = {"method": 10, "dataset": 500}.get(axis)
-    return {"most": most} if most and case.has_holes and case.values.size > 500_000 else {}
+    """On a large benchmark the omissions take minutes with holes, and millions of rows with thousands of methods."""
+    if axis != "metric" and case.has_holes and case.values.size > 500_000:
+        return {"most": 10 if axis == "method" else 500}
+    return {"most": 500} if axis == "method" and len(case.values) > 1000 else {}
 
 
 def _tried(axis: str, case: Case, part: Part) -> dict[str, int]:
