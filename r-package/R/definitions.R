@@ -49,13 +49,14 @@ checked <- function(frame, columns, name) {
   types <- unlist(columns)
   absent <- setdiff(names(types)[!endsWith(types, "?")], names(frame))
   if (length(absent)) invalid("its table ", name, " lacks ", toString(absent))
-  for (column in intersect(names(types), names(frame))) {
-    type <- sub("?", "", types[[column]], fixed = TRUE)
-    found <- typed(frame[[column]], type)
-    if (is.null(found)) invalid(column, " in its table ", name, " does not hold ", type)
-    frame[[column]] <- found
+  types <- sub("?", "", types[names(types) %in% names(frame)], fixed = TRUE)
+  values <- unclass(frame)
+  for (column in names(types)) {
+    found <- typed(values[[column]], types[[column]])
+    if (is.null(found)) invalid(column, " in its table ", name, " does not hold ", types[[column]])
+    values[[column]] <- found
   }
-  frame
+  list2DF(values)
 }
 
 # NULL if the values are not of this type.

@@ -37,6 +37,8 @@ sr_install_engine <- function(python = NULL, source = NULL) {
   if (file.exists(source)) source <- normalizePath(source)
   python <- path.expand(python %||% create_environment())
   message("Installing the steadyrank engine for ", python, ". This is done once, and takes a minute or so.")
+  # An environment that uv made has no pip.
+  if (!run(python, c("-m", "pip", "--version"))$ok) run_step(python, c("-m", "ensurepip"))
   run_step(python, c("-m", "pip", "install", "--quiet", source))
   found <- engine_version_in(python)
   if (!identical(found, wanted_version())) abort_engine(engine_trouble(python, found))
