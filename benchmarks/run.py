@@ -130,8 +130,10 @@ def main() -> int:
     print(f"{len(rows)} measurements in {time.monotonic() - start:.0f} s; {missed} miss their goal (!).")
     if failed:
         print("Failed:", *failed, sep="\n  ", file=sys.stderr)
-    elif not (given.only or given.quick or given.list):
-        page.write(rows, shlex.join(["make", "bench", *[f"BENCH={' '.join(sys.argv[1:])}"] * bool(sys.argv[1:])]))
+    if not (given.only or given.quick or given.list):
+        page.write(
+            rows, failed, shlex.join(["make", "bench", *[f"BENCH={' '.join(sys.argv[1:])}"] * bool(sys.argv[1:])])
+        )
     return int(bool(failed))
 
 

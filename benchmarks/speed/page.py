@@ -40,7 +40,7 @@ def _machine(command: str) -> str:
     )
 
 
-def write(rows: Sequence[Row], command: str, page: Path = PAGE) -> None:
+def write(rows: Sequence[Row], failed: Sequence[str], command: str, page: Path = PAGE) -> None:
     """Replace what stands between ``<!-- name -->`` and ``<!-- end -->``."""
 
     def of(*sections: str) -> list[Row]:
@@ -48,7 +48,8 @@ def write(rows: Sequence[Row], command: str, page: Path = PAGE) -> None:
 
     usual = {row.job for row in of("python")}
     parts = {
-        "machine": f"{_machine(command)} Of {len(rows)} measurements, {sum(r.short for r in rows)} miss their goal.",
+        "machine": f"{_machine(command)} Of {len(rows)} measurements, {sum(r.short for r in rows)} miss their goal."
+        + f" These failed, and are left out: {'; '.join(failed)}." * bool(failed),
         "goals": _markdown(_COLUMNS, [row.cells() for row in of("goals")]),
         "python": _crossed([r for r in of("python", "goals") if r.section == "python" or r.job in usual], _with_time),
         "r": _crossed(of("r"), _with_time),

@@ -51,7 +51,9 @@ def discrimination(case: Case, part: Part) -> Answer:
         for matrix in (x[at] for at in each):
             block = matrix[~np.isnan(matrix).any(axis=1)]
             statistic, p = stats.friedmanchisquare(*block) if len(block) > 2 else (np.nan, np.nan)
-            rows.append([statistic / (block.size - block.shape[1]), p, steps.off_diagonal_mean(steps.taus(matrix.T))])
+            rows.append(
+                [np.divide(statistic, block.size - block.shape[1]), p, steps.off_diagonal_mean(steps.taus(matrix.T))]
+            )
     found = dict(zip(("kendall_w", "p_value", "mean_metric_tau"), np.transpose(rows), strict=True))
     return {"datasets": table({"dataset": case.names["dataset"]}, **found, spread=spread[: len(rows)])}
 
