@@ -138,7 +138,7 @@ def _finding(found: dict[str, Any], methods: int, level: float) -> str:
         metrics.filter(pl.col("rank") == pl.col("rank").max(), pl.col("rank") > 1),
     )
     by_metric = [f"first on {listed(won, 4)}"] * bool(len(won))
-    by_metric += [f"{ordinal(int(worst['rank'][0]))} on {listed(worst['metric'], 4)}"] if len(worst) else []
+    by_metric += [f"at worst {ordinal(int(worst['rank'][0]))} on {listed(worst['metric'], 4)}"] if len(worst) else []
     return (
         f"{found['method']} is {ordinal(int(found['rank']))} of {methods}{thin}. {evidence_for} It is first on "
         f"{len(datasets.filter(rank=1))} of {counted(len(datasets), 'dataset')}; by metric, {', and '.join(by_metric)}."
