@@ -92,6 +92,14 @@ def test_a_new_method_is_placed_with_the_earlier_cards(command, tmp_path):
     )
 
 
+def test_the_files_are_written_when_nobody_reads_the_output(command, tmp_path):
+    words = "check dataset_discrimination scores.csv --higher kbet --out out"
+    process = subprocess.Popen([sys.executable, "-m", "steadyrank", *words.split()], stdout=subprocess.PIPE)
+    process.stdout.close()
+    process.wait()
+    assert (tmp_path / "out" / "report.html").is_file()
+
+
 def test_one_check_takes_its_options(command):
     words = ("check", "dataset_concordance", "scores.csv", "--higher", "kbet")
     assert command(*words, "--set", "threshold=0.9").exit_code == 0

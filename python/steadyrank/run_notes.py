@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 LEAST_COVERAGE = 0.5
 _HOLES = {
-    "adjust": "filled in by a fit of method + dataset",
+    "adjust": "filled in by an additive fit",
     "available": "left out, which favours a method that skipped hard datasets",
     "worst": "counted as failed",
     "zero": "counted as failed",
@@ -95,7 +95,7 @@ def holes_notes(run: "Run") -> Iterator[str]:
     if missing := int(((study.status == MISSING) & study.offered[..., None]).sum()):
         how = _HOLES[study.recipe.missing]
         if len(study.datasets) == 1:
-            how = how.replace("+ dataset", "+ metric").replace("hard datasets", "metrics")
+            how = how.replace("hard datasets", "metrics")
         yield f"{missing:,} of {counted(cells, 'cell')} had no value: {how}."
     ranking = run.ranking
     if "shared_rank" in ranking:

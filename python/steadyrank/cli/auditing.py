@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import polars as pl
 
 import steadyrank as sr
 from steadyrank.auditing import CHECKS
@@ -20,14 +21,26 @@ seed_option = click.option("--seed", type=int, default=0, show_default=True, hel
 out_option = click.option("--out", type=FOLDER, help="Write result.arrow, report.html and figures/ into this folder.")
 
 
-def _publish(result: Report, out: Path | None, inputs: list[Path], *, figures: bool = True) -> None:
+def _deliver(
+    result: Report,
+    out: Path | None,
+    inputs: list[Path],
+    form: str = "table",
+    table: pl.DataFrame | None = None,
+    figures: bool = True,
+) -> None:
+    """Print a result, and write its files even if the reader of the output has gone, as `head` does."""
     if out is None:
+        show(result, form, table)
         return
     for name in ("result.arrow", "report.html"):
         check_not_input(out / name, inputs)
     sr.write_result(result, out / "result.arrow")
-    if figures:
-        _draw(result, out, inputs)
+    try:
+        show(result, form, table)
+    finally:
+        if figures:
+            _draw(result, out, inputs)
     click.echo(f"\nWrote {out / 'result.arrow'}" + f", {out / 'report.html'} and {out / 'figures'}" * figures, err=True)
 
 
@@ -46,9 +59,7 @@ def _draw(result: Report, out: Path, inputs: list[Path]) -> None:
 @click.option("--out", type=FOLDER, default="steadyrank-demo", show_default=True, help="The folder to write into.")
 def demo(out: Path) -> None:
     """Audit the built-in example."""
-    result = sr.audit(sr.example())
-    show(result)
-    _publish(result, out, [])
+    _deliver(sr.audit(sr.example()), out, [])
 
 
 @click.command()
@@ -65,9 +76,7 @@ def audit(
     """Rank the methods, and run every check that applies."""
     if out:
         check_not_input(out / "result.arrow", inputs)
-    result = sr.audit(study, checks=checks or None, **options)
-    show(result)
-    _publish(result, out, inputs, figures=figures)
+    _deliver(sr.audit(study, checks=checks or None, **options), out, inputs, figures=figures)
 
 
 @click.command(epilog=f"NAME is one of {', '.join(CHECKS)}.")
@@ -93,8 +102,7 @@ def check(
     except yaml.YAMLError as error:
         raise sr.SteadyrankError(f"A value of --set is not valid YAML: {error}") from None
     result = function(study, **options)
-    show(result, form, getattr(result, definition(name)["show"][0]))
-    _publish(result, out, inputs)
+    _deliver(result, out, inputs, form, getattr(result, definition(name)["show"][0]))
 
 
 @click.command()
@@ -106,8 +114,7 @@ def check(
 def standing(study: Study, inputs: list[Path], method: str, form: str, out: Path | None, seed: int) -> None:
     """Where one method stands against each rival."""
     result = sr.standing(study, method, seed=seed)
-    show(result, form, result.rivals)
-    _publish(result, out, inputs)
+    _deliver(result, out, inputs, form, result.rivals)
 
 
 @click.command()

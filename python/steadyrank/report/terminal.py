@@ -1,19 +1,19 @@
 """Reports in a terminal."""
 
 import shutil
+import sys
 from collections.abc import Iterable
 from io import StringIO
 
 from rich import box
 from rich.console import Console
-from rich.padding import Padding
-from rich.segment import Segments
 from rich.table import Column, Table
 from rich.text import Text
 
 from steadyrank.report.outline import Grid, Line, outline
 from steadyrank.tables import Report
 
+_UNLIMITED = 100_000
 _STYLES = {"heading": "bold", "note": "dim", "text": "", "item": ""}
 # A name must not be able to send commands to the terminal.
 _CONTROLS = {code: "\ufffd" for code in (*range(32), *range(127, 160)) if code != ord("\n")}
@@ -24,26 +24,30 @@ def _text(text: str, style: str = "") -> Text:
 
 
 def draw(blocks: Iterable[Line | Grid], console: Console | None = None) -> None:
-    """Print blocks. A table that is wider than the terminal runs on: no number is ever cut."""
-    console = console or Console()
+    """Print blocks. Sentences are wrapped for a terminal and left whole for a pipe; no table is ever cut."""
+    console = console or Console(width=None if sys.stdout.isatty() else _UNLIMITED)
     for position, block in enumerate(blocks):
-        if isinstance(block, Grid):
-            sides = zip(block.header, block.numeric, strict=True)
-            columns = (Column(_text(name), justify="right" if numeric else "left") for name, numeric in sides)
-            table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
-            for row in block.rows:
-                table.add_row(*map(_text, row))
-            wide = console.render(Padding(table, (0, 0, 1, 0), expand=False), console.options.update_width(100_000))
-            console.print(Segments(wide), crop=False)
-        elif block.kind == "item":
-            item = Table.grid(padding=(0, 1))
-            item.add_column()
-            item.add_column(overflow="fold")
-            item.add_row("-", _text(block.text))
-            console.print(item)
-        else:
-            gap = "\n" if block.kind == "heading" and position else ""
-            console.print(_text(gap + block.text, _STYLES[block.kind]))
+        lines = _table(block, console) if isinstance(block, Grid) else _paragraph(block, console)
+        gap = [Text()] if position and isinstance(block, Line) and block.kind == "heading" else []
+        for line in lines:
+            line.rstrip()
+        console.print(Text("\n").join([*gap, *lines]), soft_wrap=True)
+
+
+def _table(grid: Grid, console: Console) -> list[Text]:
+    sides = zip(grid.header, grid.numeric, strict=True)
+    columns = (Column(_text(name), justify="right" if numeric else "left") for name, numeric in sides)
+    table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
+    for row in grid.rows:
+        table.add_row(*map(_text, row))
+    lines = console.render_lines(table, console.options.update_width(_UNLIMITED), pad=False)
+    return [*(Text.assemble(*((part.text, part.style or "") for part in line)) for line in lines), Text()]
+
+
+def _paragraph(line: Line, console: Console) -> list[Text]:
+    first, rest = ("- ", "  ") if line.kind == "item" else ("", "")
+    parts = _text(line.text, _STYLES[line.kind]).wrap(console, console.width - len(first))
+    return [Text(rest if at else first) + part for at, part in enumerate(parts)]
 
 
 def as_text(report: Report) -> str:
@@ -51,4 +55,4 @@ def as_text(report: Report) -> str:
     page = StringIO()
     width = shutil.get_terminal_size((100, 24)).columns
     draw(outline(report), Console(file=page, width=width, color_system=None, force_jupyter=False))
-    return "\n".join(line.rstrip() for line in page.getvalue().rstrip().splitlines())
+    return page.getvalue().rstrip()
