@@ -156,8 +156,8 @@ def test_spellings_that_never_meet_are_one_method_and_those_that_meet_are_asked_
     assert bench.methods == ("scVI",)
     assert "scVI = scvi" in bench.notes[0]
     path = save(tmp_path, f"{LONG}|scVI,x,acc,.9|SCVI,x,acc,.8")
-    assert len(answered(path).methods) == 1
-    assert len(sr.read_scores(path, keep=["scVI", "SCVI"]).methods) == 2
+    assert len(answered(path).methods) == 2
+    assert len(sr.read_scores(path, rename={"SCVI": "scVI"}).methods) == 1
 
 
 def test_the_axis_of_the_methods_is_never_guessed(tmp_path):

@@ -1,5 +1,7 @@
 """What names the methods, the datasets and the metric. Which axis holds the methods is never guessed."""
 
+import re
+
 from steadyrank.errors import SteadyrankError, spell
 from steadyrank.io.layouts import vocabulary as names
 from steadyrank.io.layouts.header import header_pattern, shows_metrics
@@ -19,6 +21,7 @@ _USUAL_METRICS["classification"] = "accuracy"
 def settle_axes(table: Table, layout: Layout, options: Options, reserved: list[str]) -> None:
     """Complete the keys of a layout whose values are known."""
     texts = [name for name in layout.free(table) if name not in reserved and table.kind(name) == "text"]
+    texts = [name for name in texts if not _names_nothing(table.seen(name, 20))]
     texts.sort(key=lambda name: not (names.is_unnamed(name) or names.among(name, "name")))
     axes = Axes(table, layout, options, texts)
     axes.origins = open_origins(table, layout, options, "metric" in layout.across or shows_metrics(axes))
@@ -36,6 +39,12 @@ def settle_axes(table: Table, layout: Layout, options: Options, reserved: list[s
         _question_key(axes, layout.columns("method"), only_plain=True)
     if not layout.has("metric"):
         _name_metric(axes)
+
+
+def _names_nothing(texts: list[str]) -> bool:
+    """Whether these are readings of a clock, or say which row is a mean and which its spread."""
+    spread = any(names.among(text, "std sd stdev") for text in texts) and all(map(names.is_statistic, texts))
+    return spread or all(re.search(r"\d:\d\d:\d\d", text) for text in texts)
 
 
 def _find_methods(axes: Axes) -> None:

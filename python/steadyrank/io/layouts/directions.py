@@ -54,6 +54,19 @@ def check_directions(
     unknown = [name for name in unstated if card_for(name) is None]
     if not unknown or isinstance(options.polarity, str):
         return
+    fitted = [x for x in unknown if names.mentions(x, "train") and not names.is_spent(x)]
+    if 0 < len(fitted) < len(metrics):
+        raise Question(
+            f"Should what is measured on the training data ({listed(fitted)}) be left out? If not, give its "
+            f"direction with {spell(polarity=...)} instead.",
+            ignore=fitted,
+        )
+    if len(metrics) == 1 and names.is_value(unknown[0]) and not erring and not default:
+        raise Question(
+            f"Nothing says what is measured. Is more better? For an error, a loss or a time, add "
+            f"{spell(polarity={unknown[0]: LOWER})} instead; or name the metric with {spell(metrics=...)}.",
+            polarity={unknown[0]: HIGHER},
+        )
     guesses = {name: default or (LOWER if erring else names.likely_direction(name)) for name in unknown}
     many = len(unknown) > _MOST_NAMED and not is_mapping(options.polarity)
     raise Question(

@@ -103,13 +103,16 @@ def _joined(upper: list[str], lower: list[str], measured: list[int]) -> list[str
     names, group = [], ""
     for at, (above, below) in enumerate(zip(upper, lower, strict=True)):
         group = above or group if at >= measured[0] else ""
+        # In the corner, "metric" says what the lower row holds, and not what its column does.
+        if at < measured[0] and vocabulary.role_named(above) and vocabulary.role_named(below) == "metric":
+            above = below = ""
         names.append(LEVELS.join(filter(None, (group, below))) if group and below else below or above)
     return names
 
 
 def _with_row_below(names: list[str], row: list[str], measured: list[int], body: int) -> tuple[list[str], int]:
     """Take in a row of units, or the row in which pandas names its index."""
-    keys = [cell for at, cell in enumerate(row) if at not in measured and cell]
+    keys = [row[at] for at in sorted({*range(len(row))} - {*measured}) if row[at]]
     if not any(row[at] for at in measured) and keys and all(map(vocabulary.role_named, keys)):
         return [cell or name for name, cell in zip(names, row, strict=True)], body + 1
     unit = r"(?i)[(\[].*[)\]]|units?|-|%"
@@ -135,6 +138,9 @@ def _with_row_names(rows: list[list[str]]) -> list[list[str]]:
 def column_names(names: Sequence[str], place: str) -> list[str]:
     """Each column's own name; one that has none is called by its position."""
     labels = [cleaned(name) or f"column {at + 1}" for at, name in enumerate(names)]
+    # An error bar that stands after each of several columns is named after it.
+    bars = [x for x in ("±", "+/-", "std", "Std", "sd", "SD") if labels.count(x) > 1]
+    labels = [f"{labels[at - 1]} std" if at and name in bars else name for at, name in enumerate(labels)]
     # polars takes * and ^...$ for patterns. The invisible mark that prevents it goes when names are cleaned.
     labels = [name + "\u200b" * bool(re.fullmatch(r"\*|\^.*\$", name)) for name in labels]
     if repeated := [name for name, times in Counter(labels).items() if times > 1]:

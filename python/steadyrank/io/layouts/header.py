@@ -1,5 +1,7 @@
 """What the names of the columns of values stand for."""
 
+import re
+
 from steadyrank.cards import card_for
 from steadyrank.io.layouts import vocabulary as names
 from steadyrank.io.layouts.grid import LEVELS
@@ -33,7 +35,8 @@ def header_pattern(axes: Axes) -> str | None:
         return "metric" if not has("metric") and shows_metrics(axes) else None
     if pattern := _compound(axes):
         return pattern
-    if has("method") and has("dataset"):
+    scored = has("metric") and any(names.mentions(name, "score value") for name in header)
+    if has("method") and (has("dataset") or scored):
         return _beside_both(axes)
     if has("method"):
         return _beside_methods(axes)
@@ -107,7 +110,9 @@ def _beside_both(axes: Axes) -> str:
     if not axes.layout.has("metric"):
         return "metric"
     columns = list(axes.layout.labels)
-    likeliest = max(columns, key=lambda x: (names.mentions(x, "test value score"), names.is_value(x), not card_for(x)))
+    likeliest = max(
+        columns, key=lambda x: (names.mentions(x, "value score"), names.mentions(x, "test"), not card_for(x))
+    )
     raise axes.ask(
         f"Which of {listed(columns)} holds the values? They may also be replicates.",
         {"value": likeliest},
@@ -123,7 +128,8 @@ def _beside_methods(axes: Axes) -> str:
     if all(name.isdecimal() for name in header):
         roles = ("replicate", "dataset") if min(map(int, header)) <= 1 else ("dataset", "replicate")
         raise axes.ask("Are the numbered columns replicates, or datasets?", *({role: HEADER} for role in roles))
-    if axes.layout.has("metric"):
+    # F1, F2, F3 are the test functions of optimisation.
+    if axes.layout.has("metric") or (len(header) > 2 and all(re.fullmatch(r"[Ff]\d+", name) for name in header)):
         return "dataset"
     costs = [name for name in known if (card := card_for(name)) and card.cost and not options.states(name)]
     unlike = [name for name in header if name not in known and not names.like_metric(name)]
@@ -136,6 +142,12 @@ def _beside_methods(axes: Axes) -> str:
         )
         question.answer["ignore"] = strays
         raise question
+    if known and unlike and len(options.metrics) == 1 and not any(map(options.states, header)):
+        raise axes.ask(
+            f"No column is called {options.metrics[0]}. Are the columns {listed(header, 4)} datasets on which it was "
+            "measured?",
+            {"dataset": HEADER},
+        )
     if not known and (len(datasets) > 1 or 2 * len(datasets) >= len(header) or len(options.named_metrics) == 1):
         return "dataset"
     if known or axes.varying or options.by_position > 1 or 2 * len(unlike) <= len(header) or _numbered_metrics(header):
@@ -177,6 +189,8 @@ def _beside_neither(axes: Axes) -> str:
         return "metric"
     if has("metric") and not axes.texts and not axes.varying and not any(map(names.like_dataset, header)):
         return "method"
+    if not axes.texts and len(axes.varying) > 1 and not has("metric"):
+        return "metric"
     if not axes.texts and not axes.varying:
         raise axes.ask(
             f"No column names the rows. Are {listed(header, 4)} the methods, with a row for each replicate?",

@@ -42,13 +42,32 @@ def check_repeats(long: Table, layout: Layout, columns: list[str]) -> None:
         repeated, telling = _late_repeats(
             long, keys, [x for x in columns if x not in _varying(rows, keys[:3], columns)]
         )
+    if not telling and (hidden := _hidden_by_replicates(rows, columns)):
+        keys.remove(key("replicate"))
+        repeated = rows.filter(rows.select(keys).is_duplicated())
+        telling = [name for name in _varying(repeated, keys, hidden) if _is_label(repeated, name)]
     if not telling:
         return
     labels = [name for name in telling if _is_label(repeated, name)] or telling
     # Of the columns that tell the most rows apart, the coarsest is likeliest to be a setting.
     keys = [name for name in keys if name in repeated]
-    column = min(labels, key=lambda name: (-repeated.n_unique([*keys, name]), repeated[name].n_unique(), name))
+    told = {name: -repeated.n_unique([*keys, name]) for name in labels}
+    column = min(labels, key=lambda x: (told[x], repeated[x].n_unique(), long.kind(x) == "number", x))
     raise _question(long, layout, column, repeated)
+
+
+def _hidden_by_replicates(rows: pl.DataFrame, columns: list[str]) -> list[str]:
+    """The columns to ask about although the replicates tell all rows apart.
+
+    An id that no two methods share tells any rows apart, and a training score is never a replicate of a test score.
+    """
+    first, run, method = rows.head(SAMPLE), key("replicate"), key("method")
+    if run not in first:
+        return []
+    if first.n_unique([run, method]) == first[run].n_unique() and first[method].n_unique() > 1:
+        return columns
+    texts = [name for name in columns if first[name].dtype == pl.String]
+    return [name for name in texts if first[name].str.contains(r"(?i)^\s*train(?:ing)?\s*$").any()]
 
 
 def _check_units(long: Table, columns: list[str]) -> None:

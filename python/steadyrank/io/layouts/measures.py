@@ -87,20 +87,35 @@ def _the_value(layout: Layout, reasons: dict[str, str | None]) -> str | None:
 
 
 def _reason(table: Table, layout: Layout, name: str, bases: set[tuple[str, ...]]) -> str | None:
-    if card_for(name):
+    if card_for(names.without_section(name)):
         return None
+    if name.startswith(("params.", "config.")):
+        return "annotation"
     if names.is_spread(name, bases) or names.is_error_of(name, layout.labels):
         return "spread"
     if names.is_annotation(name) or names.role_named(name) or _is_bookkeeping(table, name):
         return "annotation" if not _is_a_name(table, layout, name) else None
-    if names.is_statistic(name):
-        return None if _may_be_method(layout) or _is_the_mean(table, layout, name) else "summary"
-    return "summary" if names.is_summary(name) or names.tokens(name)[-1:] == ("rank",) else None
+    if _is_the_score(table, layout, name):
+        return None
+    doubtful = layout.has("dataset") and (names.is_average(name) or names.among(name, "rank"))
+    if names.is_statistic(name) or doubtful:
+        return None if _may_be_method(layout) or _is_a_code(layout, name) else "summary"
+    ranks = names.tokens(name)[-1:] == ("rank",)
+    quartile = name in ("25%", "50%", "75%") and "std" in table.columns
+    return "summary" if ranks or quartile or names.is_summary(name) or names.is_comparison(name) else None
+
+
+def _is_a_code(layout: Layout, name: str) -> bool:
+    """Whether ``ALL`` or ``SE`` stands among columns that may be datasets. Its values decide later."""
+    rest = [x for x in layout.labels if not (names.is_statistic(x) or names.is_annotation(x))]
+    measured = any(card_for(x) or names.is_value(x) or names.like_replicates([x]) for x in rest)
+    among_datasets = len(rest) > 1 and not measured and not layout.has("dataset")
+    return among_datasets and names.among(name, "all se sd ci") and not any(map(names.is_centre, layout.labels))
 
 
 def _is_a_name(table: Table, layout: Layout, name: str) -> bool:
     """Whether ``LR``, ``NB`` or ``N-MNIST`` heads scores, being a method or a dataset."""
-    if names.mentions(name, "params parameters param flops gflops macs size version id") or name.startswith("#"):
+    if names.mentions(name, "params parameters param flops gflops macs size version") or name.startswith("#"):
         return False
     if _may_be_method(layout):
         whole = all(map(table.is_whole, layout.labels))
@@ -120,11 +135,11 @@ def _may_be_method(layout: Layout) -> bool:
     return "method" in layout.across or not (layout.has("method") or 3 * known >= len(layout.labels))
 
 
-def _is_the_mean(table: Table, layout: Layout, name: str) -> bool:
-    """Whether ``mean`` is the value, standing beside its sd and nothing but costs."""
-    rest = [x for x in layout.labels if not (names.is_statistic(x) or names.is_annotation(x))]
-    costs = all((card := card_for(x)) and card.cost for x in rest)
-    return names.is_centre(name) and costs and any(names.among(x, "std sd se sem stdev") for x in table.columns)
+def _is_the_score(table: Table, layout: Layout, name: str) -> bool:
+    if not names.is_average(name):
+        return False
+    rest = [x for x in layout.labels if not names.is_annotation(x)]
+    return names.is_the_score(name, rest, any(names.among(x, "std sd se sem stdev") for x in table.columns))
 
 
 def _leave_out_mean(table: Table, layout: Layout, options: Options) -> None:
@@ -151,11 +166,11 @@ def _shorten_labels(layout: Layout, options: Options) -> None:
     """``acc_mean`` is the metric ``acc``."""
     spreads = "spread" in layout.left_out.values()
     for name in layout.labels:
-        short = names.without_centre(name)
+        short = names.without_centre(names.without_section(name))
         if short == name or options.knows(name) or not (spreads or options.knows(short)):
             continue
         # Beside acc_d1 and acc_d2, acc_mean is their summary.
-        rest = [x for x in layout.labels if names.without_centre(x) == x and not card_for(x)]
+        rest = [x for x in layout.labels if names.without_centre(x) == x != name and not card_for(x)]
         if short not in layout.labels.values() and not any({*names.tokens(x)} > {*names.tokens(short)} for x in rest):
             layout.labels[name] = short
 
@@ -169,7 +184,7 @@ def screen_values(table: Table, layout: Layout, options: Options) -> None:
         _leave_out_copies(table, layout, options)
     elif layout.across in (["dataset"], ["method"]):
         for name in [x for x in layout.labels if names.starts_like_summary(x) and x not in options.keep]:
-            if layout.across == ["dataset"] and len(layout.labels) > 2:
+            if layout.across == ["dataset"] and len(layout.labels) > 2 and not names.mentions(name, "total"):
                 layout.leave_out(name, "summary")
         _question_scale(table, layout, options)
 
@@ -181,6 +196,8 @@ def _leave_out_descriptions(table: Table, layout: Layout, options: Options) -> N
             continue
         if table.kind(name) == "empty":
             layout.leave_out(name, "empty")
+        elif (names.is_average(name) or names.among(name, "rank")) and not _is_the_score(table, layout, name):
+            layout.leave_out(name, "summary")
         elif not names.like_metric(name) and _describes(table, layout, name):
             layout.leave_out(name, "annotation")
             layout.notes.append(f"The column {name} describes the runs and does not score them, so it is left out.")

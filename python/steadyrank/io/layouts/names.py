@@ -121,10 +121,11 @@ def _merged(long: Table, role: str, labels: list[str], layout: Layout, options: 
     met = cells.filter(pl.col(CELL) > 0).with_columns(own.replace(usual)).drop("len", CELL)
     if both := sorted(set(met.filter(met.is_duplicated())[key(role)])):
         spellings = [name for name in usual if usual[name] in both]
+        merging = {name: usual[name] for name in spellings if name != usual[name]}
         raise Question(
-            f"{listed(spellings)} differ only in case or spacing, and have values in the same cells. Are they one "
-            f"{role}? If not, add {spell(keep=spellings)}.",
-            rename={name: usual[name] for name in spellings if name != usual[name]},
+            f"{listed(spellings)} differ only in case or spacing, and have values in the same cells. Are they "
+            f"different {role}s? To average them as one, add {spell(rename=merging)} instead.",
+            keep=spellings,
         )
     shown = listed(" = ".join(names) for names in alike)
     layout.notes.append(f"Spellings that differ only in case or spacing are one {role}: {shown}.")

@@ -19,6 +19,7 @@ from steadyrank.words import listed
 
 ROLES = (*KEYS, "value", *OUTCOMES, *DETAILS, *EFFECTS, "ignore")
 _STATUS = "status runstatus jobstatus exitstatus resultstatus"
+_NUMBERED_DATASETS = "instance instanceid problem problemid function functionid"
 _MESSAGE = "info message msg note notes comment comments remark remarks reason details log stderr"
 _POLARITY = "polarity direction better sense goal objective optimize metricdirection "
 _POLARITY += "higherisbetter greaterisbetter higherbetter maximize maximise lowerisbetter lowerbetter minimize minimise"
@@ -116,7 +117,7 @@ def _leave_out_row_numbers(table: Table, layout: Layout) -> None:
     for name in free:
         if names.is_unnamed(name) and named and table.is_whole(name):
             steps = np.diff(table.numbers(name))
-            if name == table.columns[0] or 2 * (steps == 1).sum() >= len(steps):
+            if name == table.columns[0] or name.startswith("__") or 2 * (steps == 1).sum() >= len(steps):
                 layout.leave_out(name, "row numbers")
 
 
@@ -142,11 +143,12 @@ def _is_status(table: Table, column: str) -> bool:
         return _is_flag(table, column)
     if names.among(column, SUCCESS_FLAGS):
         # With nothing else to measure, success is the value.
-        measured = any(table.kind(name) == "number" and not table.is_whole(name) for name in table.columns)
-        return table.kind(column) == "flag" and measured
+        return table.kind(column) == "flag" and any(map(table.has_fractions, table.columns))
     if names.among(column, "state outcome"):
         return any(map(outcome, table.seen(column)))
-    return names.among(column, f"{_STATUS} {EXIT_CODES}")
+    if names.mentions(column, "status result verdict answer termination exit") and table.kind(column) == "text":
+        return names.among(column, f"{_STATUS} {EXIT_CODES}") or "failed" in map(outcome, table.seen(column))
+    return names.among(column, f"{_STATUS} {EXIT_CODES}") and not table.has_fractions(column)
 
 
 def _mostly_numbers(table: Table, column: str) -> bool:
@@ -175,7 +177,8 @@ def _add_likely_roles(table: Table, layout: Layout, options: Options) -> None:
         return
     methods = [name for name in layout.columns("method") if name != HEADER]
     for name in names.naming(layout.free(table), names.LIKELY_NAMES["dataset"]):
-        if name in texts and (not methods or varies(table, name, methods)):
+        numbered = table.stream is None and names.among(name, _NUMBERED_DATASETS) and table.is_whole(name)
+        if (name in texts or numbered) and (not methods or varies(table, name, methods)):
             layout.add("dataset", name)
             return
 
@@ -193,7 +196,7 @@ def _add_details(table: Table, layout: Layout) -> None:
             found["polarity"] = [name]
         elif names.among(name, "imputed isimputed wasimputed imputedflag") and _is_flag(table, name):
             found["imputed"] = [name]
-        elif names.among(name, "lab"):
+        elif names.among(name, "lab") and not table.has_fractions(name):
             found["lab"] = [name]
         elif names.among(name, "control iscontrol") and all(map(_is_control, table.seen(name))):
             found["control"] = [name]

@@ -9,7 +9,7 @@ from steadyrank.words import listed
 
 KEYS = ("method", "dataset", "metric", "replicate")
 _PIECE = "(" + "|".join([*KEYS, "ignore"]) + ")"
-_MARKS = (" / ", "/", "__", "::", " | ", "|", " - ", "_", ": ", ":", ".", " ", "-", "@", ",")
+_MARKS = (" / ", "/", "__", "::", " | ", "|", " - ", "_", ": ", ":", ".", " ", "-", "@", "~", ",")
 Halves = dict[str, tuple[str, str]]
 
 

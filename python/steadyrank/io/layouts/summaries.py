@@ -11,14 +11,16 @@ from steadyrank.io.layouts.layout import Layout
 from steadyrank.io.layouts.long import CELL, key
 from steadyrank.io.layouts.options import Options, Question
 from steadyrank.io.layouts.splitting import KEYS
-from steadyrank.io.layouts.table import HEADER, PART, ROW, Table, as_numbers
+from steadyrank.io.layouts.table import Table, as_numbers
 from steadyrank.words import listed
 
 _HINT = (
     r"(?i)mean|av(?:era)?g|overall|total|rank|win|loss|ties|draws|median|sum|min|max|best|worst|all|count|std|sd|se|"
-    r"p.?val|w.?[td].?l|improv|var|ci|iqr|position|place|aggregate"
+    r"p.?val|w.?[td].?l|improv|δ|var|ci|iqr|position|place|aggregate"
 )
-_NOT_METHODS = "overall total rank ranks ranking wins win losses ties draws score scores"
+_EXTREMES = "min max minimum maximum best worst"
+_TELLING = 6
+_TALLIES = "rank ranks ranking place position std stdev stddev total"
 
 
 def resolution(values: Floats) -> float:
@@ -35,15 +37,14 @@ def suspects(role: str, labels: list[str], options: Options) -> list[str]:
     if role == "metric":
         bases = names.measured_names(labels) if hinted else set()
         summaries = [x for x in hinted if names.is_summary(x) or names.is_statistic(x) or names.is_spread(x, bases)]
-        return [name for name in summaries if not options.knows(name)]
+        return [name for name in summaries if not (options.knows(name) or names.is_the_score(name, labels))]
     return [name for name in hinted if names.is_summary(name) or names.is_statistic(name) or _is_verdict(name)]
 
 
 def _is_verdict(name: str) -> bool:
     """Whether a row is one that papers put below a table: ``Mean accuracy``, ``p-value``, ``W/T/L``."""
-    if names.among(name, "pvalue pvalues pval wtl wdl improv improvement relativeimprovement"):
-        return True
-    return names.starts_like_summary(name) and card_for(" ".join(names.tokens(name)[1:])) is not None
+    of_metric = names.starts_like_summary(name) and card_for(" ".join(names.tokens(name)[1:])) is not None
+    return of_metric or names.is_comparison(name)
 
 
 def without_summaries(long: Table, layout: Layout, options: Options, labels: dict[str, list[str]]) -> Table:
@@ -60,46 +61,66 @@ def without_summaries(long: Table, layout: Layout, options: Options, labels: dic
 
 
 def _sums_up(long: Table, role: str, name: str, doubted: list[str]) -> bool:
-    usual = names.is_centre(name) or not names.is_statistic(name) or names.among(name, "median std sd stdev stddev")
-    if role == "replicate" or (role != "method" and usual):
+    """Whether a name is a summary: by itself if nothing else is called so, and otherwise by its values."""
+    mean, tally = names.is_average(name), names.among(name, _TALLIES)
+    if role == "replicate" or not (mean or tally or names.is_statistic(name)):
         return True
-    if role == "method" and (names.mentions(name, _NOT_METHODS) or _is_verdict(name) or names.among(name, "std")):
+    # Methods are often called Mean or Best; datasets and metrics seldom are.
+    expected = role != "method" and (mean or tally) and not names.among(name, "all")
+    if expected and (role == "metric" or not mean):
         return True
-    own, others = pl.col(key(role)) == name, ~pl.col(key(role)).is_in(doubted)
-    rest = [key(other) for other in KEYS if other != role and key(other) in long.sample]
-    rows = long.sample.select(*rest, key(role), PART, ROW, HEADER)
-    rows = rows.with_columns(x=pl.Series(as_numbers(long.sample[CELL]), nan_to_null=True))
-    nameless = rows.filter(own).select(pl.any_horizontal(pl.col(rest).is_null().all())).item()
-    if nameless or (rows.filter(others)[key(role)].n_unique() > 1 and _matches(rows, name, own, others, rest)):
+    cells = _compared(long, role, name, doubted)
+    if cells.is_empty():
+        # A row at the foot of a table has no name in the other columns of names.
+        rows = long.sample.filter(pl.col(key(role)) == name).select(key(other) for other in KEYS[:3])
+        return expected or tally or len(rows) in rows.null_count().row(0)
+    exact, between, foreign = _resemblance(cells)
+    # In a few cells, a method that ties with the best is no rarity.
+    tied = exact and len(cells) < _TELLING and names.among(name, _EXTREMES)
+    if (exact and not tied) or (tally and foreign) or (expected and between):
         return True
-    # A summary comes after what it sums up.
-    place = pl.struct(PART, ROW).rank("dense")
-    last = rows.select(place.filter(own).min() > place.filter(others).max()).item()
-    last = last or (rows[HEADER].n_unique() > 2 and rows[HEADER][-1] == name)
-    if role == "method" and names.is_centre(name) and last:
+    if tied or expected or (mean and between):
+        seen = "equal the best or the worst" if tied else f"are not the {'sum or ' * tally}mean"
         raise Question(
-            f"Is {name} a summary? Its values are not the mean of the others. "
-            f"If it is a method, add {spell(keep=[name])}.",
+            f"Is {name} a summary? Its values {seen} of the others. "
+            f"If it is a {role}, add {spell(keep=[name])} instead.",
             ignore=[name],
         )
     return False
 
 
-def _matches(rows: pl.DataFrame, name: str, own: pl.Expr, others: pl.Expr, rest: list[str]) -> bool:
-    """Whether every value under a name is the statistic that the name promises."""
-    x = pl.col("x").filter(others)
+def _resemblance(cells: pl.DataFrame) -> tuple[bool, ...]:
+    """Whether the values are the promised statistic, lie between the others, and are of another kind than they."""
+    own, low, high, slack = pl.col("own"), pl.col("low"), pl.col("high"), resolution(cells["own"].to_numpy())
+    least, most = pl.min_horizontal(low.abs(), high.abs()), pl.max_horizontal(low.abs(), high.abs())
+    several = (pl.col("others") > 1).any()
+    return cells.select(
+        exact=pl.any_horizontal((pl.col(r"^<\d>$") - own).abs() <= slack).fill_null(False).all() & several,
+        between=own.is_between(low - slack, high + slack).all() & several,
+        foreign=((own % 1 == 0).all() & (low % 1 != 0).any())
+        | ((own.abs() < least / 3) | (own.abs() > most * 3)).all(),
+    ).row(0)
+
+
+def _compared(long: Table, role: str, name: str, doubted: list[str]) -> pl.DataFrame:
+    """Each value under a name, beside the range of the others and the statistics of them that the name promises."""
+    x = pl.col("x").filter(~pl.col(key(role)).is_in(doubted))
     promised = {
         "median": [x.median()],
-        "sum all": [x.sum(), x.mean()],
-        "min max minimum maximum best worst": [x.min(), x.max()],
-        "sd stdev stddev se sem": [x.std(), x.std(0), x.std() / x.count().sqrt()],
+        "sum all total": [x.sum(), x.mean()],
+        _EXTREMES: [x.min(), x.max()],
+        "std sd stdev stddev se sem": [x.std(), x.std(0), x.std() / x.count().sqrt()],
         "var variance": [x.var(), x.var(0)],
         "count": [x.count()],
     }
     statistics = next((found for words, found in promised.items() if names.mentions(name, words)), [x.mean()])
-    table = rows.group_by(rest).agg(
-        pl.col("x").filter(own).mean(), *(statistic.alias(f"<{at}>") for at, statistic in enumerate(statistics))
+    rest = [key(other) for other in KEYS if other != role and key(other) in long.sample]
+    rows = long.sample.select(*rest, key(role), x=pl.Series(as_numbers(long.sample[CELL]), nan_to_null=True))
+    cells = rows.group_by(rest).agg(
+        *(statistic.alias(f"<{at}>") for at, statistic in enumerate(statistics)),
+        own=pl.col("x").filter(pl.col(key(role)) == name).mean(),
+        low=x.min(),
+        high=x.max(),
+        others=x.count(),
     )
-    given, *expected = table.drop(rest).filter(pl.col("x").is_finite()).to_numpy().astype(float).T
-    with np.errstate(invalid="ignore"):
-        return len(given) > 0 and bool((np.abs(np.array(expected) - given) <= resolution(given)).any(axis=0).all())
+    return cells.filter(pl.col("own").is_finite(), pl.col("others") > 0)

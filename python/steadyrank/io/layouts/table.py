@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -39,6 +39,7 @@ class Table:
     stream: pl.LazyFrame | None
     places: list[str]
     _kinds: dict[str, str] = field(default_factory=dict)
+    _numbers: dict[str, Floats] = field(default_factory=dict)
 
     @property
     def rows(self) -> pl.LazyFrame:
@@ -58,7 +59,7 @@ class Table:
         """The rows that meet a condition."""
         table = self.then(lambda rows: rows.filter(kept))
         if table.stream is not None and table.sample.is_empty():
-            return replace(table, sample=table.ask(lambda rows: rows.head(SAMPLE)))
+            return Table(table.ask(lambda rows: rows.head(SAMPLE)), table.stream, table.places)
         return table
 
     def ask(self, query: Step) -> pl.DataFrame:
@@ -80,20 +81,26 @@ class Table:
     def kind(self, column: str) -> str:
         """What a column mostly holds: ``number``, ``flag``, ``text`` or ``empty``."""
         if column not in self._kinds:
-            first = self.sample[column].head(40)
+            first = self.sample[column].slice(0, 40)
             numeric = first.dtype != pl.Boolean and np.isfinite(first.cast(pl.Float64, strict=False).to_numpy()).all()
             self._kinds[column] = "number" if numeric else _kind(self.seen(column, 40))
         return self._kinds[column]
 
     def numbers(self, column: str) -> Floats:
         """The first rows of a column as numbers, and NaN for whatever is not a finite one."""
-        numbers = as_numbers(self.sample[column].head(SAMPLE))
-        return np.where(np.isinf(numbers), np.nan, numbers)
+        if column not in self._numbers:
+            numbers = as_numbers(self.sample[column].slice(0, SAMPLE))
+            self._numbers[column] = np.where(np.isinf(numbers), np.nan, numbers)
+        return self._numbers[column]
 
     def is_whole(self, column: str) -> bool:
         """Whether a column holds whole numbers and nothing else."""
         numbers = self.numbers(column)
         return self.kind(column) == "number" and bool((np.round(numbers) == numbers)[np.isfinite(numbers)].all())
+
+    def has_fractions(self, column: str) -> bool:
+        """Whether a column holds measurements, and so no names or codes."""
+        return self.kind(column) == "number" and not self.is_whole(column)
 
     def find(self, name: str, option: str) -> str:
         """The column that the caller means by a name."""
@@ -118,7 +125,8 @@ class Table:
 def as_numbers(column: pl.Series) -> Floats:
     """A column as numbers, with no complaint about the cells that are not."""
     numbers = column.cast(pl.Float64, strict=False).to_numpy(writable=True)
-    if column.dtype == pl.String and (odd := np.isnan(numbers) & column.is_not_null().to_numpy()).any():
+    if column.dtype == pl.String and np.isnan(numbers).sum() > column.null_count():
+        odd = np.isnan(numbers) & column.is_not_null().to_numpy()
         cells = map(parse, column.filter(pl.Series(odd)))
         numbers[odd] = [np.nan if cell is None or cell.number is None else cell.number for cell in cells]
     return numbers

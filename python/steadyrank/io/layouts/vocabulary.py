@@ -20,7 +20,7 @@ LIKELY_NAMES = {
     "method": "name agent optimizer optimiser architecture arch network encoder backbone team submission caller "
     "aligner assembler predictor detector forecaster program package library workflow policy strategy",
     "dataset": "data problem instance corpus environment env game function scenario sample tissue subject scene "
-    "testset study cohort domain language series simulation database workload query",
+    "testset study cohort domain language series unique simulation database workload query",
     "metric": "variable stat statistic indicator key",
     "replicate": "sample instance case image patient subject query prompt split",
 }
@@ -43,18 +43,19 @@ _METRIC_TOKENS = (
     "duration robustness stability scalability usability efficiency conservation similarity coverage"
 )
 _DATASETS = (
-    r"(?:d|ds|data|dataset|task|set|bench|benchmark|problem|sim|sample)[a-z]?\d+[a-z]?$|(?:dataset|task)|imagenet|"
+    r"(?:d|ds|data|dataset|task|set|bench|benchmark|problem|sim|sample)[a-z]?\d+[a-z]?$|f\d+$|dataset|task|imagenet|"
     r"cifar|\w*mnist|svhn|(?:ms)?coco|caltech|iris$|wine|adult$|breastcancer|diabetes|digits|mmlu|hellaswag|gsm8k|"
     r"arc(?:[ce]|challenge|easy)?$|winogrande|truthfulqa|humaneval|boolq|piqa|squad|sst2|[mqw]nli|qqp|mrpc|cola$|"
     r"rte$|stsb|cora$|citeseer|pubmed|pbmc|pancreas|ett[hm]\d|cityscapes|ade20k|kitti|wikitext|librispeech"
 )
-_WORSE = "err error errors loss regret time duration latency memory mem cost dist distance diff deviation gap vs rank"
+_SPENT = "time runtime duration latency memory mem cost hours s sec secs seconds ms mb gb rss vms uss pss"
+_WORSE = "err error errors loss regret bias violations dist distance diff deviation gap vs rank"
 
 
 @lru_cache(maxsize=65536)
 def tokens(name: str) -> tuple[str, ...]:
     """The words and numbers of a name, in lower case."""
-    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
+    spaced = re.sub(r"(?<=[a-z][a-z\d])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
     return tuple(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
@@ -88,7 +89,13 @@ def _spellings(words: str) -> dict[str, int]:
 def naming(columns: Iterable[str], words: str) -> list[str]:
     """The columns named by one of these words, as in ``Method`` or ``method_id``, the most usual first."""
     places = _spellings(words)
-    return sorted((name for name in columns if plain(name) in places), key=lambda name: places[plain(name)])
+    found = {name: places.get(plain(without_section(name))) for name in columns}
+    return sorted((name for name in found if found[name] is not None), key=lambda name: found[name] or 0)
+
+
+def without_section(name: str) -> str:
+    """``model`` for ``params.model``, as experiment trackers export it."""
+    return re.sub(r"^(?:params|config|metrics|summary)[./](?=.)", "", name)
 
 
 def role_named(name: str) -> str | None:
@@ -128,6 +135,25 @@ def is_summary(name: str) -> bool:
     return fitting and not marks.isdisjoint(words) and not is_statistic(name) and card_for(name) is None
 
 
+def is_average(name: str) -> bool:
+    """Whether a name is that of a summary which has the scale of the others, or is their sum."""
+    averaging = mentions(name, f"{_CENTRE} median overall total all geomean gmean aggregate")
+    tally = mentions(name, "rank ranks ranking win wins winrate losses ties draws place position")
+    return averaging and not tally and (is_statistic(name) or is_summary(name))
+
+
+def is_the_score(name: str, columns: Iterable[str], spread: bool = False) -> bool:
+    """Whether ``mean`` or ``avg_score`` has nothing to sum up, standing beside only costs or its `spread`."""
+    rest = [card_for(x) for x in columns if not (is_statistic(x) or is_summary(x))]
+    alone = all(card and card.cost for card in rest) and (spread or bool(rest))
+    return alone and is_average(name) and (is_centre(name) or mentions(name, "score overall"))
+
+
+def is_comparison(name: str) -> bool:
+    """Whether a name is one under which papers compare the other rows or columns."""
+    return name == "Δ" or among(name, "pvalue pvalues pval wtl wdl improv improvement relativeimprovement")
+
+
 def starts_like_summary(name: str) -> bool:
     """Whether a name opens as ``Average perf. on 38 datasets`` does."""
     words = tokens(name)
@@ -147,6 +173,8 @@ def is_spread(name: str, bases: set[tuple[str, ...]]) -> bool:
     if "±" in name[0] + name[-1] or re.fullmatch(r"(?:ci|conf)\d*(?:lo|hi|up|min|max)\w*|lower|upper", "".join(words)):
         return True
     if re.search(r"\d%$", name) and tokens(name)[:-1] in bases:
+        return True
+    if re.fullmatch(r"split\d+", words[0]) and words[1:] in bases:
         return True
     cuts = [(words[:at], words[at:]) for at in range(1, len(words))]
     beside = any(a in bases and _set(_SPREAD).issuperset(b) for cut in cuts for a, b in (cut, cut[::-1]))
@@ -183,10 +211,15 @@ def like_metric(name: str) -> bool:
     return mentions(name, _METRIC_TOKENS) or bool(re.fullmatch(r"(?:metric|score|criterion)\w{1,2}", plain(name)))
 
 
+def is_spent(name: str) -> bool:
+    """Whether a name is that of an amount of time or memory; ``images/s`` is not."""
+    return mentions(name, _SPENT) and not re.search(r"(?i)(?:/|per[ _])s(?:ec\w*)?\b", name)
+
+
 def likely_direction(name: str) -> str:
     """The direction to propose for a metric. It is never applied unless the caller confirms it."""
     cards = [card for word in tokens(name) if (card := card_for(word))]
-    lower = mentions(name, _WORSE) or any(card.polarity == LOWER for card in cards)
+    lower = is_spent(name) or mentions(name, _WORSE) or any(card.polarity == LOWER for card in cards)
     return LOWER if lower != mentions(name, "neg negative") else HIGHER
 
 

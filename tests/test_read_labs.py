@@ -1,0 +1,205 @@
+"""Tables in the shapes that labs and their tools save, and clean ones that only look as if they needed cleaning."""
+
+import pandas as pd
+import pytest
+
+import steadyrank as sr
+from saved_tables import answered, cells, message, order, save
+from steadyrank.benchmark import FAILED
+
+LONG = "method,dataset,metric,value"
+LAYOUTS = {
+    "long": LONG + "|A,x,acc,.9|A,y,acc,.7|B,x,acc,.8|B,y,acc,.6|{0},x,acc,.55|{0},y,acc,.75",
+    "datasets": "method,x,y|A,.9,.7|B,.8,.6|{0},.55,.75",
+    "methods": "dataset,A,B,{0}|x,.9,.8,.55|y,.7,.6,.75",
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("name", ["Mean", "Best", "Total", "Rank", "Std", "Overall", "GeoMean", "Weighted Average"])
+def test_a_method_named_like_a_summary_stays_when_its_values_are_none(tmp_path, layout, name):
+    found = cells(sr.read_scores(save(tmp_path, LAYOUTS[layout].format(name)), metrics="acc"))
+    assert (len(found), found[name, "x", "acc"], found[name, "y", "acc"]) == (6, 0.55, 0.75)
+
+
+@pytest.mark.parametrize("row", ["Mean,.7,.5", "Std,.17,.2", "Total,2.1,1.5", "Rank,1,2", "Avg. rank,1.5,1.5"])
+def test_a_row_that_is_what_its_name_says_is_left_out(tmp_path, row):
+    bench = sr.read_scores(save(tmp_path, f"method,x,y|A,.9,.7|B,.6,.5|C,.6,.3|{row}"), metrics="acc")
+    assert bench.methods == ("A", "B", "C")
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("method,x,y|Mean,.75,.55|A,.9,.7|B,.5,.5", "Mean"),
+        ("method,x,y|A,.9,.7|Best,.9,.7|B,.5,.5", "Best"),
+        (f"{LONG}|A,x,acc,.9|A,y,acc,.7|A,Total,acc,.6", "Total"),
+        (f"{LONG}|A,x,acc,.9|A,y,acc,.7|A,All,acc,.75", "All"),
+    ],
+)
+def test_what_may_or_may_not_be_a_summary_is_asked_about(tmp_path, text, name):
+    path = save(tmp_path, text)
+    assert f"Is {name} a summary?" in message(path, metrics="acc")
+    bench = sr.read_scores(path, metrics="acc", keep=name)
+    assert name in bench.methods + bench.datasets
+
+
+@pytest.mark.parametrize(
+    "names", ["de,en,id", "de,en,se", "colon,lung,ALL", "CA,NY,SD", "IC15,CTW,Total-Text", "a,Lab,Status"]
+)
+def test_datasets_may_be_named_like_ids_and_statistics(tmp_path, names):
+    bench = sr.read_scores(save(tmp_path, f"method,{names}|A,.9,.8,.6|B,.7,.75,.95"), metrics="acc")
+    assert set(bench.datasets) == set(names.split(","))
+
+
+def test_a_dataset_may_be_named_like_a_metric(tmp_path):
+    assert answered(save(tmp_path, "method,space,f1|A,.9,.8|B,.7,.6"), metrics="acc").datasets == ("f1", "space")
+
+
+def test_numbered_test_functions_are_datasets(tmp_path):
+    bench = sr.read_scores(save(tmp_path, "Algorithm,F1,F2,F3|A,1e-9,2.2,310|B,1e-3,2.5,390"), "lower")
+    assert (bench.datasets, order(bench)) == (("F1", "F2", "F3"), ["A", "B"])
+
+
+def test_numbered_instances_are_datasets(tmp_path):
+    assert sr.read_scores(save(tmp_path, "solver,instance,time|A,1,5|A,2,500|B,1,7|B,2,300")).datasets == ("1", "2")
+
+
+@pytest.mark.parametrize("runs", [(1, 2, 3, 4), (1, 2, 1, 2)])
+def test_numbered_runs_do_not_mix_training_with_test_scores(tmp_path, runs):
+    text = "run_id,method,dataset,split,acc|{},A,d,train,1|{},A,d,test,.6|{},B,d,train,.7|{},B,d,test,.65"
+    assert answered(save(tmp_path, text.format(*runs))).values.ravel().tolist() == [0.6, 0.65]
+
+
+@pytest.mark.parametrize(("column", "shape"), [("variant", (4, 1, 1)), ("cell_line", (2, 2, 1))])
+def test_an_id_for_each_run_does_not_hide_a_setting(tmp_path, column, shape):
+    path = save(tmp_path, f"run_id,method,{column},acc|1,A,u,.5|2,A,v,.8|3,B,u,.4|4,B,v,.6")
+    assert answered(path).shape == shape
+
+
+def test_runs_that_differ_only_in_their_clock_are_replicates(tmp_path):
+    text = "run_id,method,started,acc|1,A,10:00:01,.9|2,A,10:00:05,.8|3,B,10:01:01,.7|4,B,10:03:01,.6"
+    assert sr.read_scores(save(tmp_path, text)).values.ravel() == pytest.approx([0.85, 0.65])
+
+
+@pytest.mark.parametrize("name", ["mean_score", "Overall", "Average"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "method,dataset,{0},runtime|A,d,.9,7|B,d,.2,6",
+        LONG + "|A,d,{0},.9|A,d,runtime,7|B,d,{0},.2|B,d,runtime,6",
+    ],
+)
+def test_an_average_beside_only_costs_is_the_score(tmp_path, text, name):
+    assert cells(sr.read_scores(save(tmp_path, text.format(name)), "higher"))["A", "d", name] == 0.9
+
+
+def test_the_mean_of_metrics_with_no_card_is_not_a_metric(tmp_path):
+    path = save(tmp_path, "name,foo,bar,Mean|A,.9,.7,.8|B,.6,.4,.5")
+    assert sr.read_scores(path, "higher", columns={"metric": "<header>"}).metrics == ("foo", "bar")
+
+
+@pytest.mark.parametrize("column", ["result", "termination_reason"])
+def test_a_timeout_is_found_in_a_solvers_answer(tmp_path, column):
+    path = save(tmp_path, f"instance,solver,{column},time|p,A,SAT,12|p,B,SAT,40|q,A,UNSAT,100|q,B,TIMEOUT,5000")
+    assert answered(path).status.ravel().tolist() == [0, 0, 0, FAILED]
+
+
+@pytest.mark.parametrize("header", ["acc,±,f1,±", "acc,std,f1,std", "acc,accSD,f1,f1SD"])
+def test_error_bars_may_follow_each_column(tmp_path, header):
+    bench = sr.read_scores(save(tmp_path, f"method,{header}|A,.9,.01,.8,.02|B,.7,.03,.75,.01"))
+    assert (bench.metrics, bench.values.ravel().tolist()) == (("acc", "f1"), [0.9, 0.8, 0.7, 0.75])
+
+
+def test_a_gain_over_a_baseline_is_not_a_dataset(tmp_path):
+    bench = sr.read_scores(save(tmp_path, "Method,ARC,MMLU,Δ|A,60.1,55.3,+9.8|B,50.5,45.2,0"), "higher")
+    assert bench.datasets == ("ARC", "MMLU")
+
+
+def test_a_table_that_names_no_metric_says_that_the_direction_is_open(tmp_path):
+    said = message(save(tmp_path, "method,d1,d2|A,1.5,2.5|B,1.7,2.2"))
+    assert 'For an error, a loss or a time, add polarity={"value": "lower_is_better"}' in said
+
+
+@pytest.mark.parametrize(("name", "best"), [("TT (Sec)", "A"), ("max_vms", "A"), ("widgets/s", "B")])
+def test_less_is_proposed_for_an_amount_of_time_or_memory(tmp_path, name, best):
+    assert order(answered(save(tmp_path, f"method,dataset,{name}|A,d,1.5|B,d,2.5")))[0] == best
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "expected"),
+    [
+        pytest.param(
+            "params,split0_test_score,split1_test_score,mean_test_score,std_test_score,rank_test_score|"
+            "C=1,.9,.8,.85,.05,1|C=9,.7,.6,.65,.05,2",
+            {},
+            {("C=1", "dataset_1", "test_score"): 0.85, ("C=9", "dataset_1", "test_score"): 0.65},
+            id="grid search",
+        ),
+        pytest.param(
+            "model,score_test,score_val,eval_metric,fit_order|A,.9,.91,accuracy,2|B,.8,.85,accuracy,1",
+            {},
+            {("A", "dataset_1", "accuracy"): 0.9, ("B", "dataset_1", "accuracy"): 0.8},
+            id="leaderboard with a column for its metric",
+        ),
+        pytest.param(
+            "method,train_acc,test_acc|A,1,.6|B,.7,.65",
+            {},
+            {("A", "dataset_1", "test_acc"): 0.6, ("B", "dataset_1", "test_acc"): 0.65},
+            id="training and test columns",
+        ),
+        pytest.param(
+            "Resample,rf~Accuracy,rf~Kappa,svm~Accuracy,svm~Kappa|Fold1,.9,.8,.7,.5|Fold2,.8,.6,.6,.4",
+            {"metrics": "Accuracy"},
+            {("rf", "dataset_1", "Accuracy"): 0.85, ("svm", "dataset_1", "Accuracy"): 0.65},
+            id="resamples",
+        ),
+        pytest.param(
+            "Function,Stat,DE,PSO|F1,Mean,2,3|F1,Std,.1,.2|F2,Mean,21,33|F2,Std,4,9",
+            {"metrics": "mae"},
+            {("DE", "F1", "mae"): 2, ("PSO", "F1", "mae"): 3, ("DE", "F2", "mae"): 21, ("PSO", "F2", "mae"): 33},
+            id="a row of means and a row of spreads",
+        ),
+        pytest.param(
+            {
+                f"{tool}/{name}.tsv": f"s\th:m:s\tmax_rss|{s}\t0:00:0{s}\t{s}0.5"
+                for tool, name, s in ("ax1", "ay2", "bx3")
+            },
+            {"metrics": "s"},
+            {("a", "x", "s"): 1, ("a", "y", "s"): 2, ("b", "x", "s"): 3},
+            id="a workflow's timings",
+        ),
+    ],
+)
+def test_the_proposed_reading_is_the_right_one(tmp_path, text, options, expected):
+    assert cells(answered(save(tmp_path, text), **options)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "run_id,status,metrics.acc,params.model,params.dataset,params.alpha|"
+        "a1,FINISHED,.9,A,x,0.5|b2,FINISHED,.8,B,x,0.1|c3,FINISHED,.7,A,y,0.5|d4,FINISHED,.6,B,y,0.1",
+        "unique_id,metric,A,B|x,acc,.9,.8|y,acc,.7,.6",
+        "method,dataset,count,mean,std,min,25%,50%,75%,max|A,x,5,.9,.1,.1,.2,.3,.4,1|B,x,5,.8,.1,.1,.2,.3,.4,1|"
+        "A,y,5,.7,.1,.1,.2,.3,.4,1|B,y,5,.6,.2,.1,.2,.3,.4,1",
+    ],
+)
+def test_exports_of_trackers_and_libraries_need_no_answers(tmp_path, text):
+    bench = sr.read_scores(save(tmp_path, text), metrics="acc")
+    assert (bench.methods, bench.datasets, bench.values.ravel().tolist()) == (
+        ("A", "B"),
+        ("x", "y"),
+        [0.9, 0.7, 0.8, 0.6],
+    )
+
+
+def test_the_index_of_a_shuffled_frame_is_not_a_metric(tmp_path):
+    frame = pd.DataFrame({"method": list("ABCD"), "acc": [0.9, 0.8, 0.7, 0.6]})
+    frame.iloc[[2, 0, 3, 1]].to_parquet(tmp_path / "scores.parquet")
+    assert sr.read_scores(tmp_path / "scores.parquet").metrics == ("acc",)
+
+
+def test_the_names_of_two_header_rows_do_not_name_the_first_column(tmp_path):
+    path = save(tmp_path, "dataset,x,x,y,y|metric,acc,f1,acc,f1|A,.9,.8,.7,.6|B,.5,.4,.3,.2")
+    assert cells(answered(path))["B", "y", "acc"] == 0.3
