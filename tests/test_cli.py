@@ -100,6 +100,14 @@ def test_the_files_are_written_when_nobody_reads_the_output(command, tmp_path):
     assert (tmp_path / "out" / "report.html").is_file()
 
 
+def test_no_figure_is_left_from_an_earlier_result(command, tmp_path):
+    for name in ("dataset_discrimination", "aggregation_agreement"):
+        command("check", name, "scores.csv", "--higher", "kbet", "--out", "out")
+        (tmp_path / "out" / "figures" / "mine.png").touch()
+    left = {path.stem for path in (tmp_path / "out" / "figures").iterdir()}
+    assert left == {"aggregation_agreement", "aggregation_effect", "mine"}
+
+
 def test_one_check_takes_its_options(command):
     words = ("check", "dataset_concordance", "scores.csv", "--higher", "kbet")
     assert command(*words, "--set", "threshold=0.9").exit_code == 0

@@ -5,11 +5,11 @@ from os import PathLike
 from typing import Any, Unpack, overload
 
 import numpy as np
-import polars as pl
 
 from steadyrank import evidence, pipeline
 from steadyrank.arrays import Floats, divide
 from steadyrank.benchmark import FAILED, MISSING, OK, Benchmark
+from steadyrank.benchmark.core import card_columns
 from steadyrank.cards import Polarity
 from steadyrank.pipeline.normalization import rules_for
 from steadyrank.recipe import Recipe
@@ -106,16 +106,17 @@ class _Tables:
         names, scores, ranks = zip(*self._by_group, strict=True)
         return {**grid(group=names, method=self.study.methods), "score": np.array(scores), "rank": np.array(ranks)}
 
-    def metrics(self) -> pl.DataFrame:
+    def metrics(self) -> dict[str, Any]:
         study = self.study
         rules = rules_for(study.pooled.scales, study.plan.normalization)
-        return study.source.metric_table[study.positions[2]].with_columns(
-            group=pl.Series([study.groups.get(metric) for metric in study.metrics], dtype=pl.String),
-            weight=self.outcome.weights[0],
-            influence=evidence.influence(study),
-            pooling=pl.Series(study.prepared.rules),
-            normalization=pl.Series(["log_min_max" if rule == "log_cost" else rule for rule in rules]),
-        )
+        return {
+            **card_columns(study.metrics, study.cards),
+            "group": [study.groups.get(metric) for metric in study.metrics],
+            "weight": self.outcome.weights[0],
+            "influence": evidence.influence(study),
+            "pooling": study.prepared.rules,
+            "normalization": ["log_min_max" if rule == "log_cost" else rule for rule in rules],
+        }
 
     def matrix(self) -> dict[str, Any]:
         study, normalized = self.study, self.outcome.normalized

@@ -26,7 +26,7 @@ _SCALAR_TYPES: dict[str, pl.DataType] = {
 
 @cache
 def definition(name: str) -> dict[str, Any]:
-    """What the report of this name holds: `title`, `reading`, `references`, `summary`, `tables` and `show`."""
+    """What the report of this name holds: `title`, `reading`, `references`, `summary`, `tables`, what to `show` and `hide`."""
     content: dict[str, Any] = json.loads((SCHEMAS / "reports" / f"{name}.json").read_text(encoding="utf-8"))
     return content
 
@@ -70,7 +70,7 @@ def _is_column(x: Any) -> bool:
 
 def _column(name: str, x: Any, kind: pl.DataType | None) -> pl.Series:
     if not isinstance(x, pl.Series | np.ndarray):
-        x = pl.Series(name, x, strict=False)
+        x = pl.Series(name, x, dtype=kind if kind == pl.String else None, strict=False)
     if isinstance(x, pl.Series) and x.dtype.is_float():
         x = x.to_numpy()
     if isinstance(x, np.ndarray):

@@ -9,7 +9,10 @@ print_report <- function(report, n) {
   defined <- definition(kind_of(report))
   say(defined$title)
   say(report$finding)
-  for (name in intersect(unlist(defined$show), names(report))) print_table(report[[name]], paste0("$", name), n)
+  for (name in intersect(unlist(defined$show), names(report))) {
+    table <- report[[name]]
+    print_table(table[!names(table) %in% unlist(defined$hide)], paste0("$", name), n)
+  }
   cat("\n")
   if (kind_of(report) == "run") {
     say(recipe_line(report$recipe))

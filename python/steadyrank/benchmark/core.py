@@ -185,12 +185,9 @@ class Benchmark:
     @cached_property
     def metric_table(self) -> pl.DataFrame:
         """A row for each metric, with the main fields of its card."""
-        fields = {"polarity": pl.String, "group": pl.String, "cost": pl.Boolean}
-        columns = {
-            name: pl.Series([getattr(card, name) for card in self.cards], dtype=kind) for name, kind in fields.items()
-        }
-        ids = pl.Series([None if card.origin == "polarity" else card.id for card in self.cards], dtype=pl.String)
-        return pl.DataFrame({"metric": self.metrics, "card": ids, **columns})
+        return pl.DataFrame(
+            card_columns(self.metrics, self.cards), schema_overrides={"card": pl.String, "group": pl.String}
+        )
 
     def _entries(self, replicates: bool = True) -> Entries:
         names, runs = (self.methods, self.datasets, self.metrics), self.replicates
@@ -252,6 +249,12 @@ class Benchmark:
         metrics = listed(f"{name} ({card.polarity})" for name, card in zip(self.metrics, self.cards, strict=True))
         lines = [self.reading or ", ".join([f"Benchmark of {sizes}", *holes, *runs]), f"Metrics: {metrics}"]
         return "\n".join(lines + [f"Note: {note}" for note in self.notes])
+
+
+def card_columns(metrics: Sequence[str], cards: Sequence[Card]) -> dict[str, list[Any]]:
+    """The main fields of each metric's card. A metric with only a direction has no `card`."""
+    fields = {name: [getattr(card, name) for card in cards] for name in ("polarity", "group", "cost")}
+    return {"metric": [*metrics], "card": [None if c.origin == "polarity" else c.id for c in cards], **fields}
 
 
 def _settle(

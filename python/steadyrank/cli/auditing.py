@@ -40,14 +40,18 @@ def _deliver(
         show(result, form, table)
     finally:
         if figures:
-            _draw(result, out, inputs)
+            _draw(result, out / "result.arrow", out, inputs)
     click.echo(f"\nWrote {out / 'result.arrow'}" + f", {out / 'report.html'} and {out / 'figures'}" * figures, err=True)
 
 
-def _draw(result: Report, out: Path, inputs: list[Path]) -> None:
-    from steadyrank.plot.gallery import rendered
+def _draw(result: Report, stored: Path, out: Path, inputs: list[Path]) -> None:
+    from steadyrank.plot.gallery import FIGURES, rendered
 
-    figures = rendered(result)
+    figures = rendered(result, stored)
+    # A figure left from an earlier result would pass for one of this result.
+    for name in {name for names in FIGURES.values() for name in names} - {name for name, _, _ in figures}:
+        check_not_input(out / "figures" / f"{name}.png", inputs)
+        (out / "figures" / f"{name}.png").unlink(missing_ok=True)
     for name, _, picture in figures:
         check_not_input(out / "figures" / f"{name}.png", inputs)
         with replacing(out / "figures" / f"{name}.png") as temporary:
@@ -128,5 +132,5 @@ def report(result: Path, out: Path | None) -> None:
     if page is out:
         sr.write_report(stored, page)
     else:
-        _draw(stored, out, [result])
+        _draw(stored, result, out, [result])
     click.echo(f"Wrote {page}", err=True)

@@ -1,17 +1,28 @@
 """Every figure of a result, as pictures."""
 
+import signal
+from concurrent.futures import ProcessPoolExecutor
 from copy import deepcopy
+from functools import cache
 from io import BytesIO
+from multiprocessing import get_context
+from pathlib import Path
 from typing import TYPE_CHECKING, cast
+
+import polars as pl
 
 from steadyrank import plot
 from steadyrank.auditing import Audit
+from steadyrank.io.result_file import read_result
 from steadyrank.progress import tracked
 from steadyrank.tables import Report
 
 if TYPE_CHECKING:
     from matplotlib.layout_engine import LayoutEngine
     from plotnine import ggplot
+
+_MOST_WORKERS, _FIGURES_WORTH_A_WORKER, _MOST_BYTES_SHARED = 6, 5, 10_000_000
+_read_once = cache(read_result)
 
 FIGURES: dict[str, tuple[str, ...]] = {
     "run": ("funky_heatmap",),
@@ -49,11 +60,27 @@ FIGURES: dict[str, tuple[str, ...]] = {
 """The figures of each report, by their names in `steadyrank.plot`."""
 
 
-def rendered(result: Report) -> list[tuple[str, str, bytes]]:
-    """The figure's name, its report's name and a PNG, for every figure of an audit, a run or a report."""
+def rendered(result: Report, stored: Path | None = None) -> list[tuple[str, str, bytes]]:
+    """The figure's name, its report's name and a PNG, for every figure of an audit, a run or a report.
+
+    If a small result is also `stored` in a file, several processes draw from that file at once.
+    """
     reports = result.reports if isinstance(result, Audit) else {result.name: result}
     wanted = [(figure, name) for name in reports for figure in FIGURES.get(name, ())]
-    return [(figure, name, png(getattr(plot, figure)(result))) for figure, name in tracked(wanted, "Figures")]
+    workers = min(pl.thread_pool_size(), _MOST_WORKERS, len(wanted) // _FIGURES_WORTH_A_WORKER)
+    if stored is None or workers < 2 or stored.stat().st_size > _MOST_BYTES_SHARED:
+        return [(figure, name, png(getattr(plot, figure)(result))) for figure, name in tracked(wanted, "Figures")]
+    # Ctrl-C ends the workers at once, and without a traceback.
+    pool = ProcessPoolExecutor(workers, get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_DFL))
+    try:
+        jobs = [(figure, name, pool.submit(_from_file, figure, stored)) for figure, name in wanted]
+        return [(figure, name, job.result()) for figure, name, job in tracked(jobs, "Figures")]
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _from_file(figure: str, stored: Path) -> bytes:
+    return png(getattr(plot, figure)(_read_once(stored)))
 
 
 def png(figure: "ggplot") -> bytes:

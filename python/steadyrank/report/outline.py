@@ -58,7 +58,7 @@ def outline(report: Report, most: int | None = MOST_ROWS) -> Iterator[Line | Gri
     yield Line("text", report.finding)
     for name in defined["show"]:
         if name in dir(report):
-            yield from table_blocks(getattr(report, name), name, most)
+            yield from table_blocks(getattr(report, name).drop(defined.get("hide", ()), strict=False), name, most)
     if report.name == "run":
         yield Line("note", f"Recipe: {report.study.recipe}.")
     else:
