@@ -26,7 +26,7 @@ _SCALAR_TYPES: dict[str, pl.DataType] = {
 
 @cache
 def definition(name: str) -> dict[str, Any]:
-    """What the report of this name holds: `title`, `reading`, `references`, `summary`, `tables`, what to `show` and `hide`."""
+    """What a report holds: `title`, `reading`, `references`, `summary`, `tables`, and what to `show` and `hide`."""
     content: dict[str, Any] = json.loads((SCHEMAS / "reports" / f"{name}.json").read_text(encoding="utf-8"))
     return content
 

@@ -1,6 +1,7 @@
 """The commands that run checks, and write figures and the report."""
 
 import inspect
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -36,11 +37,11 @@ def _deliver(
     for name in ("result.arrow", "report.html"):
         check_not_input(out / name, inputs)
     sr.write_result(result, out / "result.arrow")
-    try:
+    # rich exits on a closed pipe.
+    with suppress(BrokenPipeError, SystemExit):
         show(result, form, table)
-    finally:
-        if figures:
-            _draw(result, out / "result.arrow", out, inputs)
+    if figures:
+        _draw(result, out / "result.arrow", out, inputs)
     click.echo(f"\nWrote {out / 'result.arrow'}" + f", {out / 'report.html'} and {out / 'figures'}" * figures, err=True)
 
 

@@ -5,7 +5,7 @@ from concurrent.futures import ProcessPoolExecutor
 from copy import deepcopy
 from functools import cache
 from io import BytesIO
-from multiprocessing import get_context
+from multiprocessing import active_children, get_context
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -70,13 +70,16 @@ def rendered(result: Report, stored: Path | None = None) -> list[tuple[str, str,
     workers = min(pl.thread_pool_size(), _MOST_WORKERS, len(wanted) // _FIGURES_WORTH_A_WORKER)
     if stored is None or workers < 2 or stored.stat().st_size > _MOST_BYTES_SHARED:
         return [(figure, name, png(getattr(plot, figure)(result))) for figure, name in tracked(wanted, "Figures")]
-    # Ctrl-C ends the workers at once, and without a traceback.
-    pool = ProcessPoolExecutor(workers, get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_DFL))
+    others = set(active_children())
+    # The workers leave Ctrl-C to this process, which ends them.
+    pool = ProcessPoolExecutor(workers, get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_IGN))
     try:
         jobs = [(figure, name, pool.submit(_from_file, figure, stored)) for figure, name in wanted]
         return [(figure, name, job.result()) for figure, name, job in tracked(jobs, "Figures")]
     finally:
-        pool.shutdown(cancel_futures=True)
+        for worker in set(active_children()) - others:
+            worker.kill()
+        pool.shutdown()
 
 
 def _from_file(figure: str, stored: Path) -> bytes:
