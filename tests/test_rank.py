@@ -274,6 +274,10 @@ def test_dataset_weights_and_groups():
         sr.rank(with_column(weight=[1, None, 3]))
 
 
+def test_a_narrow_lead_is_shown_with_the_digits_that_make_it():
+    assert "(0.80002), ahead of B (0.80001)" in sr.rank(one_metric([[0.80002], [0.80001]])).finding
+
+
 def test_a_thinly_measured_leader_is_not_called_the_winner():
     run = sr.rank(one_metric([[0.99, NONE, NONE], [0.8, 0.8, 0.8], [0.7, 0.7, 0.7]]))
     assert run.first == ["A"]

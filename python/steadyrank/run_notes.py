@@ -34,11 +34,13 @@ def who_is_first(run: "Run") -> str:
     if rest.is_empty():
         return f"All {len(ranked)} methods tie."
     if thin := first.filter(pl.col("coverage") < LEAST_COVERAGE).select("method", "coverage").rows():
-        shares = listed(f"{coverage:.0%} of the cells for {method}" for method, coverage in thin)
-        return f"No winner is named: the highest score ({names}, {score}) rests on values in only {shares}."
+        shares = listed(f"{method} was measured in only {coverage:.0%} of the cells" for method, coverage in thin)
+        return f"No winner is named: the highest score ({score}) is that of {names}, but {shares}."
     runners_up = rest.filter(rank=rest["rank"][0])
     lead = "has the highest score" if len(first) == 1 else "share the highest score"
-    return f"{names} {lead} ({score}), ahead of {listed(runners_up['method'], 3)} ({rest['score'][0]:.3f})."
+    best, next_best = first["score"][0], rest["score"][0]
+    digits = next((n for n in range(3, 13) if round(best, n) != round(next_best, n)), 3)
+    return f"{names} {lead} ({best:.{digits}f}), ahead of {listed(runners_up['method'], 3)} ({next_best:.{digits}f})."
 
 
 def run_notes(run: "Run") -> Iterator[str]:
