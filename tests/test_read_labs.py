@@ -203,3 +203,27 @@ def test_the_index_of_a_shuffled_frame_is_not_a_metric(tmp_path):
 def test_the_names_of_two_header_rows_do_not_name_the_first_column(tmp_path):
     path = save(tmp_path, "dataset,x,x,y,y|metric,acc,f1,acc,f1|A,.9,.8,.7,.6|B,.5,.4,.3,.2")
     assert cells(answered(path))["B", "y", "acc"] == 0.3
+
+
+@pytest.mark.parametrize("corner", ["", "method"])
+def test_columns_on_different_scales_are_proposed_as_metrics_and_none_is_dropped(tmp_path, corner):
+    path = save(tmp_path, f"{corner},u,v,w|A,.9,.5,100|B,.8,.6,250|C,.7,.4,30")
+    assert answered(path).metrics == ("u", "v", "w")
+    for polarity in (["higher", "higher", "lower"], {"u": "higher", "v": "higher", "w": "lower"}):
+        assert sr.read_scores(path, polarity).shape == (3, 1, 3)
+
+
+def many_rows(line):
+    rows = [f"m{at % 4},d{at // 4},acc,0.{at}" for at in range(4000)]
+    return "|".join([LONG, *rows[:3000], *line, *rows[3000:]])
+
+
+@pytest.mark.parametrize("line", [[], [LONG], [""], [",,,"], ["# rerun,,,"], ["---,---,---,---"]])
+def test_a_long_file_gives_the_same_values_with_a_stray_line(tmp_path, line):
+    found = cells(sr.read_scores(save(tmp_path, many_rows(line))))
+    assert found == {(f"m{at % 4}", f"d{at // 4}", "acc"): float(f"0.{at}") for at in range(4000)}
+
+
+@pytest.mark.parametrize("line", ["m0,e,acc", "m0,e,acc,0,5", "m0,e,acc,0.5x"])
+def test_a_fault_late_in_a_long_file_is_located(tmp_path, line):
+    assert "row 3002" in message(save(tmp_path, many_rows([line])))

@@ -152,9 +152,16 @@ def _beside_methods(axes: Axes) -> str:
         return "dataset"
     if known or axes.varying or options.by_position > 1 or 2 * len(unlike) <= len(header) or _numbered_metrics(header):
         return "metric"
-    raise axes.ask(
-        f"Are the columns {listed(header, 4)} datasets, or metrics?", {"dataset": HEADER}, {"metric": HEADER}
-    )
+    roles = ("metric", "dataset") if _scales_differ(axes) else ("dataset", "metric")
+    raise axes.ask(f"Are the columns {listed(header, 4)} datasets, or metrics?", *({role: HEADER} for role in roles))
+
+
+def _scales_differ(axes: Axes) -> bool:
+    """Whether columns that nothing marks as datasets differ in scale, as metrics do."""
+    if axes.options.metrics or any(map(names.like_dataset, axes.header)):
+        return False
+    tops = [top for name in axes.layout.labels if (top := axes.table.largest(name))]
+    return bool(tops) and (max(tops) > 10 * min(tops) or min(tops) <= 1 < 1.5 < max(tops))
 
 
 def _numbered_metrics(header: list[str]) -> bool:
@@ -198,7 +205,8 @@ def _beside_neither(axes: Axes) -> str:
         )
     rows = axes.texts[0] if axes.texts else axes.varying[0].column
     labels = axes.table.seen(rows)
-    across = "metric" if known and not has("metric") and not any(map(names.like_dataset, header)) else "dataset"
+    measures = (known and not any(map(names.like_dataset, header))) or _scales_differ(axes)
+    across = "metric" if measures and not has("metric") else "dataset"
     readings: list[Changes] = [{"method": rows, across: HEADER}, {"method": HEADER, "dataset": rows}]
     if sum(map(names.like_dataset, labels)) / len(labels) > sum(map(names.like_dataset, header)) / len(header):
         readings.reverse()

@@ -283,8 +283,7 @@ def _question_scale(table: Table, layout: Layout, options: Options) -> None:
     lower = str(options.polarity).startswith(("lower", "min")) or "lower" in str(options.polarity).rpartition(":")[2]
     if layout.has("metric") or (card and card.bounds[1] is None):
         return
-    numbers = {name: table.numbers(name) for name in layout.labels}
-    tops = {name: np.abs(x[np.isfinite(x)]).max() for name, x in numbers.items() if np.isfinite(x).any()}
+    tops = {name: top for name in layout.labels if (top := table.largest(name)) is not None}
     typical = float(np.sort(list(tops.values()))[(len(tops) - 1) // 2]) if tops else 0.0
     if typical <= 1:
         odd = [name for name, top in tops.items() if top > 1.5]

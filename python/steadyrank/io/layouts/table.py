@@ -93,6 +93,11 @@ class Table:
             self._numbers[column] = np.where(np.isinf(numbers), np.nan, numbers)
         return self._numbers[column]
 
+    def largest(self, column: str) -> float | None:
+        """The size of a column's largest number."""
+        numbers = self.numbers(column)
+        return float(np.nanmax(np.abs(numbers))) if np.isfinite(numbers).any() else None
+
     def is_whole(self, column: str) -> bool:
         """Whether a column holds whole numbers and nothing else."""
         numbers = self.numbers(column)

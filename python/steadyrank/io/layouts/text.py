@@ -1,4 +1,4 @@
-"""Delimited text. A short file is read whole and checked row by row; a long one is scanned."""
+"""Delimited text. A short or irregular file is read row by row; any other is scanned."""
 
 import csv
 import io
@@ -16,7 +16,8 @@ from steadyrank.io.layouts.options import Options
 from steadyrank.io.layouts.table import ROW, Part
 
 SHORT = 4_000_000
-"""Characters up to which a file is read whole."""
+"""Characters up to which every row of a file is checked."""
+_QUICK = 30_000
 
 
 def read_text(file: IO[str], source: Path | bytes, size: int, place: str, options: Options) -> Part:
@@ -26,10 +27,8 @@ def read_text(file: IO[str], source: Path | bytes, size: int, place: str, option
     if stated := re.match(r'"?sep=(.)"?[^\r\n]*', text):
         text = text[stated.end() :]
     separator = options.separator or (stated[1] if stated else _separator(text[:200_000], place))
-    if whole:
-        rows = framed(_lines(text, separator, place), place)
-        return Part(rows, len(rows), place)
-    if options.encoding != "utf-8-sig" or "\n" not in text or separator == " ":
+    odd = options.encoding != "utf-8-sig" or "\n" not in text or separator == " "
+    if odd or (whole and (len(text) < _QUICK or not _is_regular(text, separator))):
         rows = framed(_lines(text + file.read(), separator, place), place)
         return Part(rows, len(rows), place)
     lines = filled_lines(_lines(text[: text.rindex("\n")], separator, place, 200))
@@ -43,7 +42,17 @@ def read_text(file: IO[str], source: Path | bytes, size: int, place: str, option
         schema=dict.fromkeys(names, pl.String),
         glob=False,
     )
-    return Part(scan.with_row_index(ROW, first), size * text.count("\n") // SHORT, place)
+    return Part(scan.with_row_index(ROW, first), text.count("\n") * (SHORT if whole else size) // SHORT, place)
+
+
+def _is_regular(text: str, separator: str) -> bool:
+    """Whether all lines have the same number of plain fields, and none is a remark, a rule or the header again."""
+    lines, mark = pl.Series([text.removesuffix("\n")]).str.split("\n")[0], f"\\x{ord(separator):02x}"
+    field = rf'(?:"[^"\r{mark}]+"|[^"\s{mark}][^"\r{mark}]*)?'
+    plain = lines[1:].str.contains(rf"^{field}(?:{mark}{field})+\r?$").all()
+    strange = lines.str.contains(rf"^[^{mark}]*[{mark}\s]*$|---").any() or lines[0].rstrip("\r").endswith(separator)
+    even = lines.str.count_matches(separator, literal=True).n_unique() == 1
+    return plain and even and not strange and (lines == lines[0]).sum() == 1
 
 
 def _lines(text: str, separator: str, place: str, most: int | None = None) -> list[Line]:
