@@ -227,3 +227,16 @@ def test_a_long_file_gives_the_same_values_with_a_stray_line(tmp_path, line):
 @pytest.mark.parametrize("line", ["m0,e,acc", "m0,e,acc,0,5", "m0,e,acc,0.5x"])
 def test_a_fault_late_in_a_long_file_is_located(tmp_path, line):
     assert "row 3002" in message(save(tmp_path, many_rows([line])))
+
+
+@pytest.mark.parametrize("first", ["Assembler", "Mapper"])
+def test_a_second_column_of_names_holds_the_datasets_and_no_metric_is_dropped(tmp_path, first):
+    header = f"{first},Genome,NGA50,Misassemblies,BUSCO,Wall time (s)"
+    path = save(tmp_path, f"{header}|A,u,427,0,98.2,60|A,v,903,3,96.3,435|B,u,512,1,97.1,31|B,v,811,7,99.0,212")
+    bench = answered(path)
+    assert (bench.methods, bench.datasets, bench.metrics) == (("A", "B"), ("u", "v"), tuple(header.split(",")[2:]))
+
+
+def test_a_direction_that_the_name_does_not_hint_at_is_called_a_placeholder(tmp_path):
+    said = message(save(tmp_path, "method,dataset,Misassemblies,pose_error|A,d,3,.5|B,d,1,.7"))
+    assert said.splitlines()[-3].startswith("For Misassemblies, higher is only a placeholder.")

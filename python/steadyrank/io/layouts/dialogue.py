@@ -16,6 +16,7 @@ def conversing(attempt: Callable[[Options], Benchmark], options: Options, place:
     have been tried and are known to be enough.
     """
     asked: list[str] = []
+    cautions = ""
     while True:
         try:
             benchmark = attempt(options)
@@ -23,16 +24,18 @@ def conversing(attempt: Callable[[Options], Benchmark], options: Options, place:
             if str(question) in asked or len(asked) == _MOST_QUESTIONS:
                 raise SteadyrankError(_numbered(asked, place)) from None
             asked.append(str(question))
+            cautions += question.caution
             options = options.answered(question.answer)
             continue
         except SteadyrankError as error:
             if not asked:
                 raise
-            ending = f"Under the proposed answers, this fault remains: {error}\nThe answers are:"
+            ending = f"Under the proposed answers, this fault remains: {error}\n{cautions}The answers are:"
         else:
             if not asked:
                 return benchmark
-            ending = str(benchmark.reading).replace("Read as", "Proposed reading:", 1) + "\nIf that is right, add:"
+            ending = str(benchmark.reading).replace("Read as", "Proposed reading:", 1)
+            ending += f"\n{cautions}If that is right, add:"
         raise SteadyrankError(f"{_numbered(asked, place)}\n{ending}\n  {spell(**options.suggested)}")
 
 

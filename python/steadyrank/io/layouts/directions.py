@@ -67,10 +67,16 @@ def check_directions(
             f"{spell(polarity={unknown[0]: LOWER})} instead; or name the metric with {spell(metrics=...)}.",
             polarity={unknown[0]: HIGHER},
         )
-    guesses = {name: default or (LOWER if erring else names.likely_direction(name)) for name in unknown}
+    hints = {name: default or (LOWER if erring else names.likely_direction(name)) for name in unknown}
     many = len(unknown) > _MOST_NAMED and not is_mapping(options.polarity)
-    raise Question(
-        f"The direction of {counted(len(unknown), 'metric')} is unknown: {listed(unknown, _MOST_NAMED)}. The proposed "
-        f"one is a guess from the name: check it, or give cards with {spell(cards=...)}.",
-        polarity=HIGHER if many else {name: parse_polarity(way, name) for name, way in guesses.items()},
+    question = Question(
+        f"The direction of {counted(len(unknown), 'metric')} is unknown: {listed(unknown, _MOST_NAMED)}. Check the "
+        f"proposed one, or give cards with {spell(cards=...)}.",
+        polarity=HIGHER if many else {name: parse_polarity(way or HIGHER, name) for name, way in hints.items()},
     )
+    if blind := [name for name, way in hints.items() if many or way is None]:
+        question.caution = (
+            f"For {listed(blind, 10)}, higher is only a placeholder. Where less is better, write "
+            f"{spell(polarity={blind[0] if len(blind) == 1 else 'NAME': LOWER})} instead.\n"
+        )
+    raise question

@@ -1,6 +1,7 @@
 """What the names of the columns of values stand for."""
 
 import re
+from collections.abc import Sequence
 
 from steadyrank.cards import card_for
 from steadyrank.io.layouts import vocabulary as names
@@ -133,7 +134,8 @@ def _beside_methods(axes: Axes) -> str:
         return "dataset"
     costs = [name for name in known if (card := card_for(name)) and card.cost and not options.states(name)]
     unlike = [name for name in header if name not in known and not names.like_metric(name)]
-    if known and known == costs and (datasets or len(unlike) == len(header) - len(known) > 2):
+    unalike = _scales_differ(axes, but=costs) or _has_second_key(axes, axes.layout.columns("method"))
+    if known and known == costs and (datasets or (len(unlike) == len(header) - len(known) > 2 and not unalike)):
         strays = [column for column, label in axes.layout.labels.items() if label in known]
         question = axes.ask(
             f"Are the columns datasets, apart from {listed(strays)}? They may all be metrics.",
@@ -152,15 +154,20 @@ def _beside_methods(axes: Axes) -> str:
         return "dataset"
     if known or axes.varying or options.by_position > 1 or 2 * len(unlike) <= len(header) or _numbered_metrics(header):
         return "metric"
-    roles = ("metric", "dataset") if _scales_differ(axes) else ("dataset", "metric")
+    roles = ("metric", "dataset") if unalike else ("dataset", "metric")
     raise axes.ask(f"Are the columns {listed(header, 4)} datasets, or metrics?", *({role: HEADER} for role in roles))
 
 
-def _scales_differ(axes: Axes) -> bool:
+def _has_second_key(axes: Axes, first: list[str]) -> bool:
+    """Whether a column of names varies within the `first`, and so may name the datasets instead of the header."""
+    return any(varies(axes.table, name, [*first, PART]) for name in axes.texts if name not in first)
+
+
+def _scales_differ(axes: Axes, but: Sequence[str] = ()) -> bool:
     """Whether columns that nothing marks as datasets differ in scale, as metrics do."""
     if axes.options.metrics or any(map(names.like_dataset, axes.header)):
         return False
-    tops = [top for name in axes.layout.labels if (top := axes.table.largest(name))]
+    tops = [top for name, label in axes.layout.labels.items() if label not in but and (top := axes.table.largest(name))]
     return bool(tops) and (max(tops) > 10 * min(tops) or min(tops) <= 1 < 1.5 < max(tops))
 
 
@@ -193,6 +200,9 @@ def _beside_neither(axes: Axes) -> str:
     header, has = axes.header, axes.layout.has
     known = sum(axes.options.knows(name) or names.like_metric(name) for name in header)
     if not has("metric") and (2 * known >= len(header) or axes.options.by_position == len(header)):
+        return "metric"
+    undecided = not has("metric") and not any(map(names.like_dataset, header))
+    if undecided and (known or _scales_differ(axes)) and _has_second_key(axes, axes.texts[:1]):
         return "metric"
     if has("metric") and not axes.texts and not axes.varying and not any(map(names.like_dataset, header)):
         return "method"

@@ -15,7 +15,12 @@ from steadyrank.yaml_files import read_yaml
 
 
 class Question(SteadyrankError):
-    """A doubt about a table, with the options that settle it in the likeliest way."""
+    """A doubt about a table, with the options that settle it in the likeliest way.
+
+    A `caution` is a line to be read just before those options are pasted.
+    """
+
+    caution = ""
 
     def __init__(self, text: str, **answer: Any) -> None:
         super().__init__(text)

@@ -216,10 +216,12 @@ def is_spent(name: str) -> bool:
     return mentions(name, _SPENT) and not re.search(r"(?i)(?:/|per[ _])s(?:ec\w*)?\b", name)
 
 
-def likely_direction(name: str) -> str:
-    """The direction to propose for a metric. It is never applied unless the caller confirms it."""
+def likely_direction(name: str) -> str | None:
+    """The direction that a metric's name hints at, if any. It is never applied unless the caller confirms it."""
     cards = [card for word in tokens(name) if (card := card_for(word))]
     lower = is_spent(name) or mentions(name, _WORSE) or any(card.polarity == LOWER for card in cards)
+    if not (lower or cards or mentions(name, "neg negative score reward quality success correct solved")):
+        return None
     return LOWER if lower != mentions(name, "neg negative") else HIGHER
 
 
