@@ -96,6 +96,11 @@ def test_negating_a_metric_and_its_direction_changes_no_report():
     assert_same_reports(sr.audit(values, HIGHER), flipped, but={"run.metrics"})
 
 
+def test_an_audit_does_not_wait_for_every_pair_of_very_many_datasets():
+    audit = sr.audit(np.random.default_rng(0).random((3, 30_000, 1)), HIGHER, checks="dataset_concordance")
+    assert "run this check alone" in audit.skipped["reason"].item()
+
+
 def test_an_audit_reports_its_progress_and_can_be_interrupted():
     def interrupt(label, done, total):
         if (label, done) == ("Audit", 2):

@@ -24,6 +24,7 @@ from steadyrank.words import counted, listed
 
 MOST_PAIRED = 2000
 """Past this many datasets the matrix of tau is made only when it is asked for."""
+_MOST_AUDITED = 25_000
 _DECIMALS = 9
 _MADE_LATER = (
     *("finding", "concern", "tau_matrix", "mean_tau", "least_agreeing", "groups"),
@@ -66,6 +67,13 @@ def dataset_concordance(
         dropped=dropped,
         on_demand=["pairs"] if len(kept) > MOST_PAIRED else [],
     )
+
+
+def audit_options(name: str, study: Study) -> dict[str, Any]:
+    """Every pair of datasets is compared, which an audit will not wait for past a limit."""
+    if len(study.datasets) > _MOST_AUDITED:
+        raise SteadyrankError(f"Past {_MOST_AUDITED:,} datasets, comparing every pair is slow: run this check alone.")
+    return {}
 
 
 def _evaluated(study: Study) -> tuple[Ints, list[tuple[str, str]]]:

@@ -10,6 +10,7 @@ from steadyrank.arrays import Floats, chunks, divide, filled, mean, present
 from steadyrank.benchmark import FAILED
 from steadyrank.cards import Polarity
 from steadyrank.errors import SteadyrankError
+from steadyrank.mcda.concordance import audit_options as concordance_options
 from steadyrank.mcda.concordance import dataset_concordance
 from steadyrank.mcda.replicated import Replicated, has_noise
 from steadyrank.options import number, whole
@@ -108,6 +109,8 @@ def noise_ceiling(
 def audit_options(name: str, study: Study) -> dict[str, Any]:
     """Fewer splits for a larger benchmark, whose means settle sooner."""
     kept = study.source.replicates
+    if study.source.n is not None:
+        concordance_options(name, study)
     return {"splits": int(np.clip(5_000_000 // (study.status.size * (len(kept.labels) if kept else 2)), 1, 50))}
 
 

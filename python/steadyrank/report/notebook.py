@@ -2,7 +2,7 @@
 
 from jinja2 import Template
 
-from steadyrank.report.outline import outline
+from steadyrank.report.outline import with_reading
 from steadyrank.tables import Report
 
 # MathJax would typeset a name such as $x_1$ without these classes.
@@ -25,4 +25,4 @@ _PAGE = Template(
 
 def as_html(report: Report) -> str:
     """A report as a fragment of HTML."""
-    return str(_PAGE.render(blocks=outline(report)))
+    return str(_PAGE.render(blocks=with_reading(report)))

@@ -66,6 +66,14 @@ def outline(report: Report, most: int | None = MOST_ROWS) -> Iterator[Line | Gri
     yield from (Line("note", note) for note in report.notes)
 
 
+def with_reading(report: Report) -> Iterator[Line | Grid]:
+    """The outline, after the line on how the table was read, if one was."""
+    study = getattr(report, "study", None)
+    if report.name in ("run", "audit") and study and study.benchmark.reading:
+        yield Line("note", study.benchmark.reading)
+    yield from outline(report)
+
+
 def left_out(report: Report) -> Iterator[str]:
     """What a report dropped, in a sentence for each reason."""
     for reason, names in report.dropped.group_by("reason", maintain_order=True).agg("name").rows():

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from steadyrank.report.outline import Grid, Line, outline
+from steadyrank.report.outline import Grid, Line, with_reading
 from steadyrank.tables import Report
 
 _UNLIMITED = 100_000
@@ -54,5 +54,5 @@ def as_text(report: Report) -> str:
     """A report as plain text."""
     page = StringIO()
     width = shutil.get_terminal_size((100, 24)).columns
-    draw(outline(report), Console(file=page, width=width, color_system=None, force_jupyter=False))
+    draw(with_reading(report), Console(file=page, width=width, color_system=None, force_jupyter=False))
     return page.getvalue().rstrip()
