@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import rankdata
 
 from steadyrank.pipeline import AGGREGATIONS, aggregate
-from steadyrank.ties import average_ranks, competition_ranks, dense_levels
+from steadyrank.ties import average_ranks, competition_ranks, dense_levels, snap
 
 SHAPES = [(3000, 1), (2000, 2), (300, 14), (60, 256), (30, 257), (2, 5000)]
 KINDS = {
@@ -42,3 +42,15 @@ def test_stacked_weightings_score_as_each_does_alone(rule, members):
     rng = np.random.default_rng(2)
     z, w = rng.random((members, 7, 4)), rng.dirichlet(np.ones(4), (3, members))
     np.testing.assert_allclose(aggregate(rule, z, w), [aggregate(rule, z, one) for one in w], atol=1e-14)
+
+
+@pytest.mark.parametrize("shape", [(40,), (6, 50), (2, 3, 4000)])
+def test_snapping_joins_only_the_values_that_rounding_parted(shape):
+    rng = np.random.default_rng(0)
+    exact = rng.lognormal(0, 6, shape)
+    exact[..., :6], exact[..., 6:9], exact[..., 9] = exact[..., 10:16], np.nan, 0
+    blurred = exact.copy()
+    blurred[..., :4] *= 1 + 3e-13
+    exact[..., 4] = blurred[..., 4] = exact[..., 4] * (1 + 1e-11)
+    order = rng.permutation(shape[-1])
+    np.testing.assert_array_equal(snap(blurred[..., order], blurred[..., order]), exact[..., order])

@@ -4,6 +4,7 @@ from scipy.optimize import linprog
 
 import steadyrank as sr
 from builders import HIGHER, column, lettered, random_benchmark
+from steadyrank.stats.weight_shifts import dominating
 
 
 def tipping(rows, **options):
@@ -101,3 +102,12 @@ def test_rivals_past_the_limit_are_not_called_hopeless():
 def test_what_has_no_tipping_point_is_refused(rows, options, cause):
     with pytest.raises(sr.SteadyrankError, match=cause):
         tipping(rows, **options)
+
+
+@pytest.mark.parametrize("methods", [1, 63, 64, 65, 300])
+def test_domination_is_counted_as_by_comparing_every_two_methods(methods):
+    rng = np.random.default_rng(methods)
+    z = rng.integers(0, 4, (methods, 3)) / 3
+    z[rng.random(z.shape) < 0.05] = np.nan
+    expected = ((z >= z[:, None]).all(axis=-1) & (z > z[:, None]).any(axis=-1)).sum(axis=1)
+    np.testing.assert_array_equal(dominating(z + rng.uniform(-1e-13, 1e-13, z.shape)), expected)

@@ -91,21 +91,33 @@ def snap(x: Floats, magnitude: Magnitude = 1.0) -> Floats:
     """Replace each run of tied values by its smallest."""
     if x.shape[-1] < 2 or x.size == 0:
         return x
-    ordered = np.sort(x, axis=-1)
+    n, ordered = x.shape[-1], np.sort(x, axis=-1).ravel()
     # One look along all the rows laid end to end is enough for most arrays.
-    steps = np.diff(ordered.ravel())
-    if not ((steps <= TOLERANCE * np.fmax.reduce(magnitude, axis=None)) & (steps > 0)).any():
+    steps = ordered[1:] - ordered[:-1]
+    close = np.flatnonzero((steps <= TOLERANCE * np.fmax.reduce(magnitude, axis=None)) & (steps > 0))
+    if not len(close):
         return x
-    gaps = ordered[..., 1:] - ordered[..., :-1]
-    widest = highest(magnitude) if isinstance(magnitude, np.ndarray) else magnitude
-    near = ((gaps <= TOLERANCE * widest) & (gaps > 0)).any(axis=-1)
-    if not near.any():
+    magnitudes, near = np.broadcast_to(magnitude, x.shape), np.zeros(x.shape[:-1], dtype=bool)
+    close = close[(close % n < n - 1) & (steps[close] <= TOLERANCE * highest(magnitudes).ravel()[close // n])]
+    if not len(close):
         return x
+    near.ravel()[close // n] = True
+    # A long row has few close values, and only the columns that may hold one are put in order.
     rows = x[near]
-    order, starts = _runs(rows, np.broadcast_to(magnitude, x.shape)[near])
+    columns = np.flatnonzero(_may_be_among(rows, ordered[[close, close + 1]]).any(axis=0))
+    few = rows[:, columns]
+    order, starts = _runs(few, magnitudes[near][:, columns])
+    rows[:, columns] = _unsorted(few, order, np.sort(few)[starts][starts.cumsum() - 1])
     x = x.copy(order="K")
-    x[near] = _unsorted(rows, order, ordered[near][starts][starts.cumsum() - 1])
+    x[near] = rows
     return x
+
+
+def _may_be_among(x: Floats, values: Floats) -> Mask:
+    """True wherever `x` is one of the values, and for the few others that share the last 16 bits with one."""
+    marked = np.zeros(1 << 16, dtype=bool)
+    marked[values.astype(float).view(np.int64).astype(np.uint16)] = True
+    return marked.take(x.astype(float, copy=False).view(np.int64).astype(np.uint16))
 
 
 def _ranks(x: Floats, magnitude: Magnitude, through: float) -> Floats:

@@ -3,14 +3,14 @@
 from typing import Unpack
 
 import numpy as np
-import polars as pl
 
 from steadyrank.arrays import highest
 from steadyrank.cards import Polarity
 from steadyrank.errors import SteadyrankError
+from steadyrank.mcda.many_rankings import sorted_by
 from steadyrank.settings import Scores, Settings
 from steadyrank.study import Study
-from steadyrank.tables import Report, labels
+from steadyrank.tables import Report
 from steadyrank.ties import TOLERANCE
 from steadyrank.words import counted, listed
 
@@ -38,36 +38,36 @@ def control_check(scores: Scores, polarity: Polarity = None, **settings: Unpack[
     bar, bars = highest(pooled.scores[0, random]), highest(alone.scores[:, random])
     lead, leads = pooled.scores[0, ordinary] - bar, alone.scores[:, ordinary] - bars
     ahead, met = leads > TOLERANCE, leads == leads
-    methods = pl.DataFrame(
-        {
-            "method": labels(study.methods, ordinary),
-            "lead": lead,
-            "beats_control": lead > TOLERANCE,
-            "datasets_ahead": ahead.sum(axis=0),
-            "n_datasets": met.sum(axis=0),
-        }
-    ).sort("lead", "method")
-    datasets = pl.DataFrame(
-        {
-            "dataset": study.datasets,
-            "best_lead": highest(leads)[:, 0],
-            "methods_ahead": ahead.sum(axis=1),
-            "n_methods": met.sum(axis=1),
-        }
-    ).sort("best_lead", "dataset")
+    names, best, compared = np.array(study.methods, object)[ordinary], highest(leads)[:, 0], met.any(axis=1)
+    methods = sorted_by(
+        "lead",
+        method=names,
+        lead=lead,
+        beats_control=lead > TOLERANCE,
+        datasets_ahead=ahead.sum(axis=0),
+        n_datasets=met.sum(axis=0),
+    )
+    every = np.array(study.datasets, object)
+    datasets = sorted_by(
+        "best_lead",
+        dataset=every[compared],
+        best_lead=best[compared],
+        methods_ahead=ahead.sum(axis=1)[compared],
+        n_methods=met.sum(axis=1)[compared],
+    )
     control = [study.methods[at] for at in np.flatnonzero(random & (pooled.scores[0] >= bar - TOLERANCE))]
-    behind = methods.filter(~pl.col("beats_control"))["method"].to_list()
-    unsolved = datasets.filter(pl.col("n_methods") > 0, methods_ahead=0)["dataset"].to_list()
+    behind = methods["method"][~methods["beats_control"]].tolist()
+    unsolved = datasets["dataset"][datasets["methods_ahead"] == 0].tolist()
     contents = {
-        "finding": _finding(control, behind, unsolved, len(methods)),
+        "finding": _finding(control, behind, unsolved, len(names)),
         "concern": bool(behind or unsolved),
         "control": control,
         "not_better": behind,
         "unsolved_datasets": unsolved,
         "methods": methods,
-        "datasets": datasets.filter(pl.col("n_methods") > 0),
+        "datasets": datasets,
     }
-    dropped = [(name, "no random control has a score there") for name in datasets.filter(n_methods=0)["dataset"]]
+    dropped = [(name, "no random control has a score there") for name in sorted(every[~compared])]
     notes = ["Costs are left out of this comparison."] * (len(quality) < len(given.metrics))
     return Report("control_check", given, contents, notes=notes, dropped=dropped)
 

@@ -3,12 +3,12 @@
 from typing import Unpack
 
 import numpy as np
-import polars as pl
 
-from steadyrank.arrays import Floats, Mask
+from steadyrank.arrays import Floats, Mask, filled
 from steadyrank.cards import Polarity
 from steadyrank.errors import SteadyrankError
 from steadyrank.mcda.agreement import LOW_AGREEMENT
+from steadyrank.mcda.many_rankings import sorted_by
 from steadyrank.settings import Scores, Settings
 from steadyrank.stats.kendall import tau_against
 from steadyrank.study import Study
@@ -38,10 +38,9 @@ def quality_and_cost(scores: Scores, polarity: Polarity = None, **settings: Unpa
         [_front(quality_ranks, -sign * row) for sign, row in zip(spent.cube.scales.sign, paid, strict=True)]
     )
 
-    ranking = pl.DataFrame(
-        {"method": study.methods, "rank": quality_ranks, "score": quality_scores, "rank_with_costs": ranks}
-    ).sort("rank", "method")
-    first, first_with = ([study.methods[at] for at in np.flatnonzero(x == 1)] for x in (quality_ranks, ranks))
+    methods = np.array(study.methods, object)
+    ranking = sorted_by("rank", method=methods, rank=quality_ranks, score=quality_scores, rank_with_costs=ranks)
+    first, first_with = (methods[x == 1].tolist() for x in (quality_ranks, ranks))
     tau = tau_against(ranks, quality_ranks[None])[0]
     agreement = "" if np.isnan(tau) else f" The two rankings have tau {tau:.2f}."
     finding = f"Without {listed(costs)}, {listed(first)} is still first.{agreement}"
@@ -68,6 +67,8 @@ def quality_and_cost(scores: Scores, polarity: Polarity = None, **settings: Unpa
 
 def _front(ranks: Floats, cost: Floats) -> Mask:
     """The methods that no other beats in both, lower being better in each."""
-    points, position = np.unique(np.nan_to_num(np.c_[cost, ranks], nan=np.inf), axis=0, return_inverse=True)
-    best_of_cheaper = np.minimum.accumulate(np.r_[np.inf, points[:-1, 1]])
-    return np.asarray(((points[:, 1] < best_of_cheaper) & np.isfinite(points[:, 0]))[position.ravel()])
+    # Complex numbers sort by their real part first, and far more quickly than rows do.
+    pairs = filled(np.c_[cost, ranks], np.inf).view(complex)[:, 0]
+    points, position = np.unique(pairs, return_inverse=True)
+    best_of_cheaper = np.minimum.accumulate(np.r_[np.inf, points.imag[:-1]])
+    return np.asarray(((points.imag < best_of_cheaper) & np.isfinite(points.real))[position])

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from steadyrank.arrays import Floats, Ints, divide
 from steadyrank.study import Study
@@ -16,6 +17,12 @@ def by_rank(study: Study, **columns: Floats | Ints) -> dict[str, Any]:
     ranks = study.outcome.ranks[0]
     order = np.argsort(ranks, kind="stable")
     return {"method": labels(study.methods, order), "rank": ranks[order], **{k: x[order] for k, x in columns.items()}}
+
+
+def sorted_by(key: str, **columns: NDArray[Any]) -> dict[str, NDArray[Any]]:
+    """A table in rising order of its column `key`, NaN last, and then of the names in its first column."""
+    order = np.lexsort((next(iter(columns.values())).astype(str), columns[key]))
+    return {name: x[order] for name, x in columns.items()}
 
 
 def first_shares(ranks: Floats) -> Floats:

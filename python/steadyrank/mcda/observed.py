@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from steadyrank.arrays import Floats, Mask, filled, highest, lowest, mean
+from steadyrank.arrays import Floats, Mask, highest, lowest, mean
 from steadyrank.benchmark import FAILED
 from steadyrank.errors import SteadyrankError
 from steadyrank.pipeline.failures import without_zeros
@@ -19,7 +19,7 @@ class Observed:
             raise SteadyrankError("With one method there is nothing to compare.")
         scales, oriented = study.cube.scales, study.oriented()
         flat = oriented.reshape(len(oriented), -1)
-        flat = snap(flat, np.abs(flat) + np.abs(filled(scales.target)))
+        flat = snap(flat, scales.magnitudes(flat))
         low, high = lowest(flat)[:, 0], highest(flat)[:, 0]
         varies = high > low
         if not varies.any():

@@ -70,7 +70,7 @@ class _Redundancy:
     def __init__(self, study: Study, threshold: float, alpha: float) -> None:
         self.study, self.threshold = study, threshold
         good = study.oriented()
-        good = snap(good, np.abs(good) + np.abs(filled(study.cube.scales.target))[..., None])
+        good = snap(good, study.cube.scales.magnitudes(good.swapaxes(0, 1)).swapaxes(0, 1))
         found = within_correlations(good, study.cube.weights(np.ones(len(study.datasets))))
         varies = np.diagonal(found.datasets) > 0
         why = "a metric that tells three methods apart on no dataset"

@@ -1,20 +1,21 @@
 """A ranking for each kind of dataset, and the agreement between them."""
 
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
 
 from steadyrank import evidence
-from steadyrank.arrays import Floats, highest, lowest
+from steadyrank.arrays import Floats, filled, highest, lowest, mean
 from steadyrank.benchmark.labels import in_order
 from steadyrank.cards import Polarity
 from steadyrank.errors import SteadyrankError, spell
 from steadyrank.mcda.agreement import LOW_AGREEMENT
 from steadyrank.mcda.comparison import compared
+from steadyrank.mcda.many_rankings import first_places
 from steadyrank.settings import Scores, Settings
 from steadyrank.study import Study
-from steadyrank.tables import Report, grid
+from steadyrank.tables import Report, labels
 from steadyrank.words import counted, listed, ordinal
 
 MOST_STRATA = 200
@@ -38,20 +39,25 @@ def strata_agreement(
         for take in (lambda s: s.outcome.ranks[0], lambda s: s.outcome.scores[0], evidence.share_of_cells)
     )
     contents = compared(names, study.methods, ranks, "stratum")
-    numbers = {"rank": ranks, "score": points, "coverage": np.nan_to_num(coverage)}
-    ranking = pl.DataFrame({**grid(stratum=names, method=study.methods), **{k: x.ravel() for k, x in numbers.items()}})
-    first = [listed(np.array(study.methods, object)[row == 1]) for row in ranks]
-    wide = {
-        f"rank_{name}": pl.Series(row, nan_to_null=True).cast(pl.Int64) for name, row in zip(names, ranks, strict=True)
-    }
+    first = first_places(study.methods, ranks)
+
+    def ranking() -> dict[str, Any]:
+        stratum, method = np.arange(len(names)).repeat(ranks.shape[1]), np.argsort(ranks, kind="stable").ravel()
+        numbers = {"rank": ranks, "score": points, "coverage": filled(coverage)}
+        named = {"stratum": labels(names, stratum), "method": labels(study.methods, method)}
+        return named | {name: x[stratum, method] for name, x in numbers.items()}
+
+    def side_by_side() -> dict[str, Any]:
+        order = np.argsort(mean(ranks, 0)[0], kind="stable")
+        wide = (pl.Series(row[order], nan_to_null=True).cast(pl.Int64) for row in ranks)
+        return {"method": labels(study.methods, order)} | {f"rank_{n}": x for n, x in zip(names, wide, strict=True)}
+
     contents |= {
         "finding": _finding(study, names, ranks, first, contents["mean_tau"]),
         "concern": not contents["top_is_unanimous"] or contents["mean_tau"] < LOW_AGREEMENT,
         "by": by,
-        "ranking": ranking.sort(pl.col("stratum").cast(pl.Enum(names)), "rank", maintain_order=True),
-        "side_by_side": pl.DataFrame({"method": study.methods, **wide}).sort(
-            pl.mean_horizontal(pl.exclude("method")), nulls_last=True, maintain_order=True
-        ),
+        "ranking": ranking,
+        "side_by_side": side_by_side,
         "strata": {"stratum": names, "n_datasets": [len(part.datasets) for part in parts.values()], "first": first},
     }
     notes = [*study.source.notes]
@@ -67,16 +73,15 @@ def _strata(study: Study, by: str | None) -> tuple[dict[str, Study], list[tuple[
             f"It has {listed(table.columns[1:], 20)}." if table.width > 1 else f"Give one with {spell(datasets=...)}."
         )
         raise SteadyrankError(f"{spell(by=...)} takes a column of the datasets table; not {by!r}. {there}")
-    values = table[by].cast(pl.String).replace("", None)
-    names = in_order(values.drop_nulls().unique())
+    values = np.array([value or "" for value in table[by].cast(pl.String).to_list()], object)
+    names = in_order(set(values) - {""})
     if not 2 <= len(names) <= MOST_STRATA:
         raise SteadyrankError(f"{by} has {counted(len(names), 'value')}; strata need from 2 to {MOST_STRATA}.")
-    dropped = [(dataset, f"it has no {by}") for dataset in table["dataset"].filter(values.is_null())]
+    dropped = [(dataset, f"it has no {by}") for dataset in np.array(study.source.datasets, object)[values == ""]]
     parts, failures = {}, []
     for name in names:
         try:
-            members = values.eq_missing(name).to_numpy()
-            part = Study(study.source.take(datasets=members), study.recipe.but(variants="separate"))
+            part = Study(study.source.take(datasets=values == name), study.recipe.but(variants="separate"))
             part.outcome  # noqa: B018
             parts[name] = part
         except SteadyrankError as error:

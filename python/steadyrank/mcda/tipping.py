@@ -147,6 +147,8 @@ class _Tipping:
         for part in chunks(int((self.shift == self.shift).sum()), len(scores)):
             merit = self._at(self.tipped[rows[part]]).merit
             at_tie[part] = 1 + (merit > np.take_along_axis(merit, rival[part, None], axis=1) + TOLERANCE).sum(axis=1)
+        gains = np.packbits(self.tipped[rows] - self.w > TOLERANCE, axis=1)
+        _, first, way = np.unique(gains.view(f"V{gains.shape[1]}")[:, 0], return_index=True, return_inverse=True)
         return {
             "method": labels(self.study.methods, rival),
             "rank": self.ranks[rival],
@@ -154,7 +156,7 @@ class _Tipping:
             "gap": scores[leader] - scores[rival],
             "shift": self.shift[rows],
             "verdict": labels(_VERDICTS, self.verdict[rows]),
-            "toward": pl.Series([self._metrics(row, 1) for row in rows], dtype=pl.List(pl.String)),
+            "toward": pl.Series([self._metrics(row, 1) for row in rows[first]], dtype=pl.List(pl.String)).gather(way),
             "rank_at_tie": at_tie,
             "on_front": self.dominated_by[rival] == 0,
         }

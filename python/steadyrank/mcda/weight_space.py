@@ -69,7 +69,7 @@ def smaa(
     tally = Tally(methods, min(methods, max(1, _MOST_CELLS // methods)), len(space.names))
     rng, normalized = np.random.default_rng(seed), study.outcome.normalized
     size = methods * (len(study.metrics) if normalized.holes.any() and study.plan.missing != "adjust" else 1)
-    for part in tracked(chunks(draws, size, max(CACHED, tally.taken.size)), "Drawing weights"):
+    for part in tracked(chunks(draws, size, max(2 * CACHED, tally.taken.size)), "Drawing weights"):
         weights = space.draw(rng, part.stop - part.start)
         outcome = pipeline.score(normalized, study.plan, weights @ space.split)
         if outcome.refusals:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations_with_replacement
 
 import numpy as np
 
@@ -95,14 +96,14 @@ class Estimates:
         """From 1 + the rivals that are surely ahead, to all but those surely behind (Mogstad and others 2024)."""
         n = len(self.scores)
         ahead, behind = np.zeros(n), np.zeros(n)
-        for rows in chunks(n, n, budget=1 << 18):
-            later = slice(rows.start, n)
-            low, high = self._bounds(rows, later, crossed=True)
+        for a, b in combinations_with_replacement(chunks(n, 1, budget=384), 2):
+            low, high = self._bounds(a, b, crossed=True)
             wins, losses = low > TOLERANCE, high < -TOLERANCE
-            behind[rows] += wins.sum(axis=1)
-            ahead[rows] += losses.sum(axis=1)
-            ahead[rows.stop :] += wins[:, len(wins) :].sum(axis=0)
-            behind[rows.stop :] += losses[:, len(wins) :].sum(axis=0)
+            behind[a] += wins.sum(axis=1)
+            ahead[a] += losses.sum(axis=1)
+            if a != b:
+                ahead[b] += wins.sum(axis=0)
+                behind[b] += losses.sum(axis=0)
         bounds = np.minimum(1 + ahead, self.ranks), np.maximum(n - behind, self.ranks)
         return np.where(self.has_interval, bounds[0], np.nan), np.where(self.has_interval, bounds[1], np.nan)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from steadyrank.arrays import Floats, Ints, chunks, divide, filled, mean, present
+from steadyrank.arrays import CACHED, Floats, Ints, Mask, chunks, divide, filled, present
 from steadyrank.ties import average_ranks
 
 
@@ -23,24 +23,26 @@ class Correlations:
 
 def within_correlations(values: Floats, weights: Floats) -> Correlations:
     """From snapped values (metrics, datasets, methods). A dataset counts by its weight times its methods less one."""
-    ranks = np.stack([average_ranks(metric, 0.0) for metric in values])
-    ranks -= mean(ranks)
-    sums = np.zeros((4, len(values), len(values)))
-    for part in chunks(len(weights), len(values) * max(values.shape[::2])):
-        rho, n = _each_dataset(ranks[:, part].swapaxes(0, 1))
+    sums, unit = np.zeros((4, len(values), len(values))), np.empty(values.shape)
+    for part in chunks(len(weights), len(values) * max(values.shape[::2]), 2 * CACHED):
+        ranks = average_ranks(values[:, part], 0.0)
+        count = present(ranks)
+        ranks -= (count + 1) / 2
+        known = filled(ranks)
+        rho, n = _each_dataset(known.swapaxes(0, 1), (ranks == ranks).swapaxes(0, 1))
         weight = (rho == rho) * (n - 1) * weights[part, None, None]
         sums += [(weight * filled(rho)).sum(axis=0), weight.sum(axis=0), (weight * n).sum(axis=0), (weight > 0).sum(0)]
+        wanted = np.maximum(count - 1, 0) * weights[part, None]
+        unit[:, part] = known * np.sqrt(divide(wanted, np.vecdot(known, known)[..., None], if_zero=0.0))
     rho, methods = divide(sums[[0, 2]], sums[1])
-    lengths = np.linalg.norm(filled(ranks), axis=-1, keepdims=True)
-    ranks *= divide(np.sqrt(np.maximum(present(ranks) - 1, 0) * weights[:, None]), lengths, if_zero=0.0)
-    alike = _alike_throughout(filled(ranks))
+    alike = _alike_throughout(unit)
     chance = np.minimum(divide(alike, methods - 1), 0.5)
     return Correlations(rho, _p(rho, chance, alike, methods), chance, sums[3].astype(int))
 
 
-def _each_dataset(ranks: Floats) -> tuple[Floats, Floats]:
+def _each_dataset(x: Floats, has: Mask) -> tuple[Floats, Floats]:
     """Pearson's r of the ranks over the methods that have both. (datasets, metrics, methods) -> r and their number."""
-    x, seen = filled(ranks), (ranks == ranks).astype(float).swapaxes(-1, -2)
+    seen = has.astype(float).swapaxes(-1, -2)
     n, total = seen.swapaxes(-1, -2) @ seen, x @ seen
     spread = np.maximum(n * (x**2 @ seen) - total**2, 0)
     shared = n * (x @ x.swapaxes(-1, -2)) - total * total.swapaxes(-1, -2)
@@ -55,14 +57,17 @@ def _alike_throughout(u: Floats) -> Floats:
     dataset's times this. (metrics, datasets, methods) -> (metrics, metrics).
     """
     metrics, datasets, methods = u.shape
-    if datasets**2 <= methods**2 * metrics / 2:
-        squares = np.zeros((metrics, metrics))
-        for part in chunks(datasets, metrics * datasets, budget=1 << 22):
-            gram = (u[:, part] @ u.swapaxes(-1, -2)).reshape(metrics, -1)
-            squares += gram @ gram.T
+    squares = np.zeros((metrics, metrics))
+    # Either way the products are symmetric, so one triangle is made and counts twice.
+    if datasets * (methods + metrics) <= metrics * methods**2:
+        for part in chunks(datasets, metrics * datasets, budget=min(1 << 22, 128 * metrics * datasets)):
+            gram = u[:, part] @ u[:, part.start :].swapaxes(-1, -2)
+            whole, diagonal = gram.reshape(metrics, -1), gram[..., : gram.shape[1]].reshape(metrics, -1)
+            squares += 2 * (whole @ whole.T) - diagonal @ diagonal.T
     else:
-        squares = np.array([((one.T @ u) ** 2).sum(axis=(1, 2)) for one in u])
-    lengths = np.linalg.norm(u, axis=-1)
+        for k, one in enumerate(u):
+            squares[k, k:] = squares[k:, k] = ((one.T @ u[k:]) ** 2).sum(axis=(1, 2))
+    lengths = np.sqrt(np.vecdot(u, u))
     return divide(squares, (lengths @ lengths.T) ** 2)
 
 
