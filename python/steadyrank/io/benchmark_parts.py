@@ -16,7 +16,7 @@ from steadyrank.benchmark.labels import ROLES, check_size, in_order
 from steadyrank.cards import Card, CardSource, Polarity
 from steadyrank.io.arrow_files import layout
 from steadyrank.io.digests import Hashes, altered, hashes_of
-from steadyrank.io.stored_tables import checked, frame, from_rows, stored
+from steadyrank.io.stored_tables import checked, codes, frame, from_rows, numbers, stored
 from steadyrank.pipeline.inputs import Scales
 
 _TABLES = {f"scores.{name}": columns for name, columns in layout("scores")["tables"].items()}
@@ -120,7 +120,7 @@ def _labs(rows: pa.Table, names: Sequence[Sequence[str]]) -> pl.DataFrame | None
     """One row for each cell that names its lab, sorted by method, dataset and metric."""
     if "lab" not in rows.column_names or rows["lab"].null_count == len(rows):
         return None
-    named = np.flatnonzero(rows["lab"].is_valid().to_numpy())
+    named = np.flatnonzero(numbers(rows["lab"].is_valid()))
     positions = [_positions(rows[role], sorted(axis))[named] for role, axis in zip(ROLES, names, strict=True)]
     _, first = np.unique(np.ravel_multi_index(positions, tuple(map(len, names))), return_index=True)
     return frame(rows.select([*ROLES, "lab"]))[named[first]]
@@ -137,12 +137,12 @@ def _positions(column: pa.ChunkedArray, names: Sequence[str]) -> Ints:
     coded = coded if pa.types.is_dictionary(coded.type) else coded.cast(pa.large_string()).dictionary_encode()
     position = {name: at for at, name in enumerate(names)}
     found = np.array([position.get(name or "", -1) for name in [*coded.dictionary.to_pylist(), None]])
-    at: Ints = found[(coded.indices.cast(pa.int32()).fill_null(-1) if coded.null_count else coded.indices).to_numpy()]
+    at: Ints = found[codes(coded)]
     return at
 
 
 def _entries(rows: pa.Table, names: Sequence[Sequence[str]], replicates: tuple[str, ...], paired: bool) -> Entries:
-    status, values = _positions(rows["status"], STATUSES).astype(np.int8), rows["value"].to_numpy()
+    status, values = _positions(rows["status"], STATUSES).astype(np.int8), numbers(rows["value"])
     at = _positions(rows["replicate"], replicates) if replicates else np.zeros(len(rows), np.intp)
     for role, labels in zip(ROLES[::-1], names[::-1], strict=True):
         at *= len(labels)
@@ -156,7 +156,7 @@ def _entries(rows: pa.Table, names: Sequence[Sequence[str]], replicates: tuple[s
         return out
 
     def optional(name: str) -> Floats | None:
-        return spread(rows[name].to_numpy()) if name in rows.column_names else None
+        return spread(numbers(rows[name])) if name in rows.column_names else None
 
     arrays = spread(values), spread(status, np.int8(MISSING)), optional("n"), optional("sd")
     return Entries(names[0], names[1], names[2], *arrays, labels=replicates or None, paired=paired)

@@ -11,13 +11,15 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from steadyrank.io.stored_tables import codes, numbers
+
 Words: TypeAlias = NDArray[np.uint64]
 Hashes: TypeAlias = list[dict[str, Any]]
 """The rows of the table `hashes`: part, columns and sha256."""
 
 _NULL, _START = np.uint64(0x7FF8000000000000), np.uint64(0x9E3779B97F4A7C15)
 _ROUNDS = ((30, np.uint64(0xBF58476D1CE4E5B9)), (27, np.uint64(0x94D049BB133111EB)))
-_ROWS_AT_ONCE = 1 << 16
+_ROWS_AT_ONCE, _FEW_ROWS = 1 << 15, 30
 
 
 def _fold(columns: Iterable[Words], rows: int) -> Words:
@@ -41,22 +43,22 @@ def _text_words(texts: Iterable[str | None]) -> Words:
 def _coded_words(column: pa.Array) -> tuple[Words, NDArray[np.integer[Any]] | None]:
     """The word of each value; or, with each row's position among them, those of the distinct values."""
     if pa.types.is_dictionary(column.type):
-        names = column.dictionary.to_pylist()
-        indices = column.indices.cast(pa.int32()).fill_null(len(names)) if column.null_count else column.indices
-        return _text_words([*names, None]), indices.to_numpy()
+        return _text_words([*column.dictionary.to_pylist(), None]), codes(column)
     if column.null_count == len(column):
         return np.full(len(column), _NULL), None
     if pa.types.is_list(column.type) or pa.types.is_large_list(column.type):
         return _list_words(column), None
     if not pa.types.is_primitive(column.type):
+        if len(column) <= _FEW_ROWS and pa.types.is_string(column.type):
+            return _text_words(column.to_pylist()), None
         return _coded_words(column.cast(pa.large_string()).dictionary_encode())
     column = column.view(pa.int32()) if pa.types.is_date32(column.type) else column
-    numbers = column.to_numpy(zero_copy_only=False).astype(np.float64)
-    return np.where(np.isnan(numbers), _NULL, (numbers + 0.0).view(np.uint64)), None
+    values = numbers(column).astype(np.float64, copy=False)
+    return np.where(np.isnan(values), _NULL, (values + 0.0).view(np.uint64)), None
 
 
 def _list_words(column: pa.Array) -> Words:
-    lengths = column.value_lengths().fill_null(0).to_numpy().astype(np.intp)
+    lengths = np.nan_to_num(numbers(column.value_lengths())).astype(np.intp)
     words, at = _coded_words(column.flatten())
     items, ends = words if at is None else words[at], lengths.cumsum()
     positions = np.arange(1, len(items) + 1) - np.repeat(ends - lengths, lengths)

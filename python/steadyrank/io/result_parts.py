@@ -16,7 +16,7 @@ from steadyrank.benchmark import Benchmark
 from steadyrank.errors import SteadyrankError
 from steadyrank.io import arrow_files, benchmark_parts, digests
 from steadyrank.io.arrow_files import layout
-from steadyrank.io.stored_tables import Columns, checked, from_rows, stored
+from steadyrank.io.stored_tables import Columns, checked, from_json, from_rows, stored
 from steadyrank.recipe import Recipe
 from steadyrank.study import Study
 from steadyrank.tables import SCHEMAS, Report, definition
@@ -59,7 +59,7 @@ def report_parts(report: Report) -> dict[str, pa.Table]:
 
 
 def _recipe_part(text: str) -> dict[str, pa.Table]:
-    return {"recipe": from_rows([{"recipe": text}], {"recipe": "string"})}
+    return {"recipe": from_json([{"name": "recipe", "type": "string", "values": [text]}])}
 
 
 def _packed(table: pa.Table) -> pa.Array:

@@ -3,19 +3,29 @@
 import math
 from collections.abc import Mapping, Sequence
 from datetime import date
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from steadyrank.errors import SteadyrankError
+from steadyrank.tables import dtype
 from steadyrank.words import listed
 
 Columns: TypeAlias = Mapping[str, str]
 """The type of each column, as a definition under `schemas/` names it."""
 
 _ARROW = {"string": pa.string(), "int": pa.int64(), "float": pa.float64(), "bool": pa.bool_(), "date": pa.date32()}
+_TESTS = {
+    "string": (pa.types.is_string, pa.types.is_large_string, pa.types.is_string_view),
+    "int": (pa.types.is_integer,),
+    "float": (pa.types.is_floating, pa.types.is_decimal),
+    "bool": (pa.types.is_boolean,),
+    "date": (pa.types.is_date32,),
+}
 _MOST_PLAIN_ROWS = 1_000
 
 
@@ -24,6 +34,7 @@ def arrow_type(kind: str) -> pa.DataType:
     return pa.list_(arrow_type(kind[5:-1])) if kind.startswith("list<") else _ARROW[kind]
 
 
+@cache
 def kind_of(found: pa.DataType) -> str | None:
     """The name that the definitions have for an Arrow type, if any."""
     types = pa.types
@@ -32,21 +43,14 @@ def kind_of(found: pa.DataType) -> str | None:
     if types.is_list(found) or types.is_large_list(found):
         item = "string" if types.is_null(found.value_type) else kind_of(found.value_type)
         return item and f"list<{item}>"
-    tests = {
-        "string": (types.is_string, types.is_large_string, types.is_string_view),
-        "int": (types.is_integer,),
-        "float": (types.is_floating, types.is_decimal),
-        "bool": (types.is_boolean,),
-        "date": (types.is_date32,),
-    }
-    return next((kind for kind, of_kind in tests.items() if any(test(found) for test in of_kind)), None)
+    return next((kind for kind, of_kind in _TESTS.items() if any(test(found) for test in of_kind)), None)
 
 
 def _stored_column(column: pl.Series) -> pa.Array:
-    if column.dtype in (pl.String, pl.Categorical, pl.Enum) and len(column) > _MOST_PLAIN_ROWS:
-        return _as_dictionary(column)
-    if column.dtype.is_float():
-        column = column.cast(pl.Float64).fill_nan(None) if column.is_nan().any() else column
+    if column.dtype in (pl.String, pl.Categorical, pl.Enum):
+        return _as_dictionary(column) if len(column) > _MOST_PLAIN_ROWS else pa.array(column.to_list(), pa.string())
+    if column.dtype.is_float() and np.isnan(column.to_numpy()).sum() > column.null_count():
+        column = column.cast(pl.Float64).fill_nan(None)
     array = column.to_arrow()
     if kind := kind_of(array.type):
         return array.cast(arrow_type(kind), safe=False)
@@ -109,6 +113,17 @@ def _series(column: pa.ChunkedArray) -> pl.Series:
     return pl.Series(array)
 
 
+def numbers(column: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
+    """A column of numbers, with NaN for a null. pyarrow's own way to numpy would import pandas."""
+    return pl.Series(column).to_numpy()
+
+
+def codes(column: pa.DictionaryArray) -> NDArray[Any]:
+    """Each row's position in the dictionary, and -1 for a null."""
+    indices = pl.Series(column.indices)
+    return (indices.cast(pl.Int32).fill_null(-1) if column.null_count else indices).to_numpy()
+
+
 def to_json(table: pa.Table) -> list[dict[str, Any]]:
     """A small table as a list of its columns."""
     return [
@@ -120,8 +135,18 @@ def to_json(table: pa.Table) -> list[dict[str, Any]]:
 def from_json(columns: Sequence[Mapping[str, Any]]) -> pa.Table:
     """The table that `to_json` wrote, without any column of a type from a later version."""
     known = [c for c in columns if c["type"].replace("list<", "").rstrip(">") in _ARROW]
-    arrays = [pa.array(_parsed(c["values"], f"list<{c['type']}>"), arrow_type(c["type"])) for c in known]
-    return pa.Table.from_arrays(arrays, [c["name"] for c in known])
+    return pa.Table.from_arrays([_from_json(c["values"], c["type"]) for c in known], [c["name"] for c in known])
+
+
+def _from_json(values: Any, kind: str) -> pa.Array:
+    """By way of polars, since `pa.array` would import pandas."""
+    return pl.Series(_parsed(values, f"list<{kind}>"), dtype=_polars_type(kind)).to_arrow().cast(arrow_type(kind))
+
+
+def _polars_type(kind: str) -> pl.DataType:
+    if kind.startswith("list<"):
+        return pl.List(_polars_type(kind[5:-1]))
+    return pl.Date() if kind == "date" else dtype(kind)
 
 
 def _jsonable(value: Any) -> Any:
@@ -137,4 +162,6 @@ def _parsed(value: Any, kind: str) -> Any:
         return None
     if kind.startswith("list<"):
         return [_parsed(item, kind[5:-1]) for item in (value if isinstance(value, list) else [value])]
+    if kind == "int" and isinstance(value, float) and value.is_integer():
+        return int(value)
     return float(value) if kind == "float" else date.fromisoformat(value) if kind == "date" else value
