@@ -82,6 +82,7 @@ def test_a_run_writes_a_recipe_that_gives_it_again(tmp_path):
         ("agregation: saw", "no field agregation"),
         ("pooling: 3", "takes one of"),
         ("- a", "mapping"),
+        ("weighting: {ari: 1, ari: 2}", "line 1: ari is given twice"),
         ("a: [", "not valid YAML"),
     ],
 )
@@ -89,6 +90,12 @@ def test_a_bad_recipe_file_names_its_fault(tmp_path, text, cause):
     (tmp_path / "recipe.yaml").write_text(text)
     with pytest.raises(sr.SteadyrankError, match=cause):
         sr.rank(random_benchmark(0), recipe=tmp_path / "recipe.yaml")
+
+
+def test_names_in_a_recipe_file_stay_text(tmp_path):
+    (tmp_path / "recipe.yaml").write_text("weighting: {no: 3, 007: 1}")
+    run = sr.rank(lettered([[1, 0], [0, 1]], ["no", "007"], HIGHER), recipe=tmp_path / "recipe.yaml")
+    assert run.metrics["weight"].to_list() == [0.75, 0.25]
 
 
 @pytest.mark.parametrize("recipe", PRESETS)

@@ -76,7 +76,10 @@ class Recipe:
         content = read_yaml(path)
         if not isinstance(content, dict):
             raise SteadyrankError(f"{recipe} must hold a YAML mapping, with one `choice: name` on a line.")
-        return cls.of(content)
+        try:
+            return cls.of(content)
+        except SteadyrankError as error:
+            raise SteadyrankError(f"{recipe}: {error}") from None
 
     def to_dict(self) -> dict[str, Any]:
         """The fields, as JSON and YAML hold them; `groups` and `placed` only if they are used."""
