@@ -19,7 +19,7 @@ Hashes: TypeAlias = list[dict[str, Any]]
 
 _NULL, _START = np.uint64(0x7FF8000000000000), np.uint64(0x9E3779B97F4A7C15)
 _ROUNDS = ((30, np.uint64(0xBF58476D1CE4E5B9)), (27, np.uint64(0x94D049BB133111EB)))
-_ROWS_AT_ONCE, _FEW_ROWS = 1 << 15, 30
+_ROWS_AT_ONCE, _FEW_ROWS = 1 << 14, 30
 
 
 def _fold(columns: Iterable[Words], rows: int) -> Words:
@@ -74,7 +74,7 @@ def digest(table: pa.Table, columns: Collection[str]) -> str:
     rows = np.empty(len(table), "<u8")
     for start in range(0, len(table), _ROWS_AT_ONCE):
         cut = slice(start, start + _ROWS_AT_ONCE)
-        rows[cut] = _fold((words[cut if at is None else at[cut]] for words, at in coded), len(rows[cut]))
+        rows[cut] = _fold((words[cut] if at is None else words.take(at[cut]) for words, at in coded), len(rows[cut]))
     rows.sort()
     found = sha256(len(names).to_bytes(8, "little") + _text_words(names).tobytes())
     found.update(rows.data)

@@ -47,7 +47,7 @@ def kind_of(found: pa.DataType) -> str | None:
 
 
 def _stored_column(column: pl.Series) -> pa.Array:
-    if column.dtype in (pl.String, pl.Categorical, pl.Enum):
+    if isinstance(column.dtype, pl.String | pl.Categorical | pl.Enum):
         return _as_dictionary(column) if len(column) > _MOST_PLAIN_ROWS else pa.array(column.to_list(), pa.string())
     if column.dtype.is_float() and np.isnan(column.to_numpy()).sum() > column.null_count():
         column = column.cast(pl.Float64).fill_nan(None)
@@ -58,12 +58,14 @@ def _stored_column(column: pl.Series) -> pa.Array:
 
 
 def _as_dictionary(column: pl.Series) -> pa.Array:
-    if not isinstance(column.dtype, pl.Enum):
+    kind = column.dtype
+    if not isinstance(kind, pl.Enum):
         column = column.cast(pl.String)
-        column = column.cast(pl.Enum(column.unique().drop_nulls().sort()))
-    names = column.dtype.categories.to_arrow().cast(pa.string())  # type: ignore[attr-defined]
+        kind = pl.Enum(column.unique().drop_nulls().sort())
+        column = column.cast(kind)
+    names = kind.categories.to_arrow().cast(pa.string())
     width = pa.from_numpy_dtype(np.min_scalar_type(-len(names) - 1))
-    return pa.DictionaryArray.from_arrays(column.to_physical().to_arrow().cast(width), names)
+    return pa.DictionaryArray.from_arrays(column.to_physical().to_arrow().cast(width), names, safe=False)
 
 
 def stored(frame: pl.DataFrame) -> pa.Table:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from steadyrank.arrays import Floats, Mask, highest, lowest, mean
+from steadyrank.arrays import CACHED, Floats, Mask, chunks, divide, filled, highest, lowest
 from steadyrank.benchmark import FAILED
 from steadyrank.errors import SteadyrankError
 from steadyrank.pipeline.failures import without_zeros
@@ -19,7 +19,8 @@ class Observed:
             raise SteadyrankError("With one method there is nothing to compare.")
         scales, oriented = study.cube.scales, study.oriented()
         flat = oriented.reshape(len(oriented), -1)
-        flat = snap(flat, scales.magnitudes(flat))
+        for some in chunks(len(flat), flat.shape[1], CACHED):
+            flat[some] = snap(flat[some], scales[some].magnitudes(flat[some]))
         low, high = lowest(flat)[:, 0], highest(flat)[:, 0]
         varies = high > low
         if not varies.any():
@@ -48,4 +49,10 @@ class Observed:
 
 
 def _averaged(values: Floats) -> Floats:
-    return snap(mean(unit_range(values.reshape(len(values), -1)), axis=0).reshape(values.shape[1:]))
+    flat = values.reshape(len(values), -1)
+    total, count = np.zeros((2, flat.shape[1]))
+    for some in chunks(len(flat), flat.shape[1], CACHED):
+        for unit in unit_range(flat[some]):
+            total += filled(unit)
+            count += unit == unit
+    return snap(divide(total, count).reshape(values.shape[1:]))

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 import numpy as np
 import polars as pl
 
-from steadyrank.arrays import Floats, Mask, filled, mean
+from steadyrank.arrays import CACHED, Floats, Mask, chunks, filled, mean
 from steadyrank.benchmark import FAILED
 from steadyrank.cards import Polarity
 from steadyrank.errors import SteadyrankError
@@ -70,7 +70,9 @@ class _Redundancy:
     def __init__(self, study: Study, threshold: float, alpha: float) -> None:
         self.study, self.threshold = study, threshold
         good = study.oriented()
-        good = snap(good, study.cube.scales.magnitudes(good.swapaxes(0, 1)).swapaxes(0, 1))
+        by_dataset = good.swapaxes(0, 1)
+        for some in chunks(len(by_dataset), by_dataset[0].size, 2 * CACHED):
+            by_dataset[some] = snap(by_dataset[some], study.cube.scales.magnitudes(by_dataset[some]))
         found = within_correlations(good, study.cube.weights(np.ones(len(study.datasets))))
         varies = np.diagonal(found.datasets) > 0
         why = "a metric that tells three methods apart on no dataset"
