@@ -68,9 +68,8 @@ def outline(report: Report, most: int | None = MOST_ROWS) -> Iterator[Line | Gri
 
 def with_reading(report: Report) -> Iterator[Line | Grid]:
     """The outline, after the line on how the table was read, if one was."""
-    study = getattr(report, "study", None)
-    if report.name in ("run", "audit") and study and study.benchmark.reading:
-        yield Line("note", study.benchmark.reading)
+    if report.name in ("run", "audit") and report.study.benchmark.reading:
+        yield Line("note", report.study.benchmark.reading)
     yield from outline(report)
 
 
