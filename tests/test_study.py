@@ -228,6 +228,25 @@ def test_variants_collapse_by_their_mean_or_by_the_best_elsewhere():
     assert column(sr.rank(benchmark, variants="best").ranking, "score") == pytest.approx({"net": 1.3 / 3, "C": 0.5})
 
 
+def test_an_audit_counts_near_copies_together():
+    values = np.array([0.7, 0.7, 0.4])[:, None] + np.random.default_rng(1).normal(0, 0.03, (3, 20))
+    benchmark = annotated(one_metric(values), variant_of=["net", "net", None])
+    audit = sr.audit(benchmark, checks="bootstrap")
+    assert audit.bootstrap.intervals["p_first"].max() < 1
+    assert audit.findings[1].endswith("net in 100%.")
+    assert "counted together: net 100%" in " ".join(sr.plot.bootstrap(audit).labels.caption.split())
+    assert "collapsed to 2 methods" in sr.audit(benchmark, checks="bootstrap", variants="mean").findings[1]
+
+
+def test_an_audit_about_one_method_highlights_it_in_the_saved_figures():
+    from steadyrank.plot.gallery import png, rendered
+
+    audit = sr.audit(random_benchmark(0), checks="bootstrap", method="method_2")
+    pictures = {figure: picture for figure, _, picture in rendered(audit)}
+    assert pictures["bootstrap"] == png(sr.plot.bootstrap(audit, highlight="method_2"))
+    assert pictures["bootstrap"] != png(sr.plot.bootstrap(audit))
+
+
 def test_fifty_variants_of_noise_gain_nothing_from_best():
     gains, naive = [], []
     for seed in range(60):

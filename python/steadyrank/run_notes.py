@@ -9,7 +9,7 @@ import polars as pl
 from steadyrank.benchmark import FAILED, MISSING
 from steadyrank.pipeline.normalization import rules_for
 from steadyrank.study import Study
-from steadyrank.words import counted, listed
+from steadyrank.words import counted, listed, ordinal
 
 if TYPE_CHECKING:
     from steadyrank.run import Run
@@ -71,7 +71,9 @@ def _recipe_notes(study: Study) -> Iterator[str]:
     if used := [use for column, use in uses.items() if study.has_dataset_column(column)]:
         yield f"From the datasets table: {listed(used)}."
     if study.plan.anchors is not None:
-        yield f"Placed on the scales that the other methods set: {listed(study.methods[study.plan.anchors :])}."
+        places = zip(study.methods[study.plan.anchors :], study.outcome.ranks[0, study.plan.anchors :], strict=True)
+        placed = listed(f"{method} ({ordinal(int(rank))})" for method, rank in places)
+        yield f"Placed on the scales that the other methods set: {placed}."
     if study.exclusive and recipe.weighting == "equal":
         yield f"No dataset has two of {listed(sorted(study.exclusive))}, so each weighs by its number of datasets."
     if study.rescaled and recipe.pooling == "recommended":

@@ -4,6 +4,7 @@ import signal
 from concurrent.futures import ProcessPoolExecutor
 from copy import deepcopy
 from functools import cache
+from inspect import signature
 from io import BytesIO
 from multiprocessing import active_children, get_context
 from pathlib import Path
@@ -69,7 +70,7 @@ def rendered(result: Report, stored: Path | None = None) -> list[tuple[str, str,
     wanted = [(figure, name) for name in reports for figure in FIGURES.get(name, ())]
     workers = min(pl.thread_pool_size(), _MOST_WORKERS, len(wanted) // _FIGURES_WORTH_A_WORKER)
     if stored is None or workers < 2 or stored.stat().st_size > _MOST_BYTES_SHARED:
-        return [(figure, name, png(getattr(plot, figure)(result))) for figure, name in tracked(wanted, "Figures")]
+        return [(figure, name, _picture(figure, result)) for figure, name in tracked(wanted, "Figures")]
     others = set(active_children())
     # The workers leave Ctrl-C to this process, which ends them.
     pool = ProcessPoolExecutor(workers, get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_IGN))
@@ -83,7 +84,14 @@ def rendered(result: Report, stored: Path | None = None) -> list[tuple[str, str,
 
 
 def _from_file(figure: str, stored: Path) -> bytes:
-    return png(getattr(plot, figure)(_read_once(stored)))
+    return _picture(figure, _read_once(stored))
+
+
+def _picture(figure: str, result: Report) -> bytes:
+    """An audit that was asked about one method highlights it throughout."""
+    draw = getattr(plot, figure)
+    method = result.options.get("method") if isinstance(result, Audit) and figure != "standing" else None
+    return png(draw(result, **{"highlight": method} if method and "highlight" in signature(draw).parameters else {}))
 
 
 def png(figure: "ggplot") -> bytes:

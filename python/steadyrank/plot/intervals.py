@@ -9,6 +9,7 @@ from steadyrank.cards import Polarity
 from steadyrank.plot.axes import Highlight, method_axis, placed
 from steadyrank.plot.canvas import figure
 from steadyrank.plot.layers import percent, rank_scale, written
+from steadyrank.plot.lettering import shortened
 from steadyrank.plot.sources import report_of
 from steadyrank.plot.theme import BLUE, GREY, INK
 from steadyrank.settings import Scores
@@ -31,6 +32,8 @@ def bootstrap(
     kinds = [kind for kind in _STANDINGS if kind in data["standing"]]
     bars, shares = data.drop_nulls("rank_low"), data.drop_nulls("p_first")
     room = 0.14 * last if len(shares) else 0.0
+    parents = getattr(report, "parents", pl.DataFrame(schema=["method", "p_first"])).drop_nulls().head(5)
+    together = zip(shortened(parents["method"].to_list()), map(percent, parents["p_first"]), strict=True)
     layers: list[Any] = [
         p9.geom_segment(
             p9.aes("rank_low", xend="rank_high", yend="y", color="standing"), bars, size=2.2, alpha=0.4, lineend="round"
@@ -59,6 +62,7 @@ def bootstrap(
         notes=[
             "A point is the rank; a bar holds the ranks that the evidence allows.",
             "On the right is the share of the draws in which the method is first." * bool(len(shares)),
+            f"With variants counted together: {', '.join(map(' '.join, together))}." * bool(len(parents)),
         ],
         x="Rank",
         y=rows,

@@ -29,7 +29,7 @@ def findings(reports: Reports, groups: Sequence[Run]) -> list[str]:
     else:
         influence = [*influence_notes(run)] if len(run.first) < len(run.study.methods) else []
         holes = [*holes_notes(run)]
-        opening = [_verdict(run, reports.get("bootstrap")), *_not_separable(reports)]
+        opening = [_verdict(run, reports.get("bootstrap")), *_not_separable(reports), *_variants(run, reports)]
         opening += [*said("standing", "control_check", always=True), *_choices(run, reports), *_omissions(reports)]
     return [
         *opening,
@@ -73,6 +73,15 @@ def _verdict(run: Run, bootstrap: Report | None) -> str:
 def _not_separable(reports: Reports) -> list[str]:
     test = reports.get("skillings_mack") or reports.get("critical_difference")
     return [test.finding] if test and test.verdict != "differ" else []
+
+
+def _variants(run: Run, reports: Reports) -> Iterator[str]:
+    if run.study.source is not run.benchmark:
+        yield run.study.source.notes[-1]
+    parents = getattr(reports.get("bootstrap"), "parents", None)
+    if parents is not None and len(leading := parents.filter(pl.col("p_first") > 0)):
+        shares = (f"{method} in {share:.0%}" for method, share in leading.select("method", "p_first").rows())
+        yield f"With its variants counted together, a method leads the resamples as follows: {listed(shares, 3)}."
 
 
 def _choices(run: Run, reports: Reports) -> Iterator[str]:
