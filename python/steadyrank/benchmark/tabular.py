@@ -1,6 +1,6 @@
 """From a long table to entries. A table too long to hold is collapsed to its cells as it streams."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -86,17 +86,25 @@ def _repeats_note(cells: int) -> list[str]:
 
 def _locate(rows: pl.DataFrame, metrics: Sequence[str] | None) -> tuple[Names, Ints]:
     """The sorted names of each role, and each row's position in a flat (metrics, datasets, methods) array."""
-    columns = [rows[role].cast(pl.String) for role in ROLES]
-    distinct = [column.unique() for column in columns]
-    check_size(*map(len, distinct))
-    for role, column in zip(ROLES, columns, strict=True):
+    keys = rows.select(pl.col(ROLES).cast(pl.String))
+    distinct = distinct_values(keys, {role: role for role in ROLES})
+    check_size(*map(len, distinct.values()))
+    for column in keys:
         if column.null_count():
-            raise SteadyrankError(f"The {role} is not named in {counted(column.null_count(), 'row')}.")
-    names = [in_order(found) for found in distinct]
-    if metrics is not None:
-        names[2] = list(dict.fromkeys([*(metric for metric in metrics if metric in names[2]), *names[2]]))
-    method, dataset, metric = (_positions(column, labels) for column, labels in zip(columns, names, strict=True))
-    return (names[0], names[1], names[2]), (metric * len(names[1]) + dataset) * len(names[0]) + method
+            raise SteadyrankError(f"The {column.name} is not named in {counted(column.null_count(), 'row')}.")
+    methods, datasets, found = (in_order(column.to_list()) for column in distinct.values())
+    names = methods, datasets, list(dict.fromkeys([*(metric for metric in metrics or () if metric in found), *found]))
+    method, dataset, metric = (
+        pl.col(role).cast(pl.Enum(labels)).to_physical().cast(pl.Int64)
+        for role, labels in zip(ROLES, names, strict=True)
+    )
+    return names, keys.select((metric * len(datasets) + dataset) * len(methods) + method).to_series().to_numpy()
+
+
+def distinct_values(rows: pl.DataFrame, columns: Mapping[str, str]) -> dict[str, pl.Series]:
+    """The distinct values of each role's column, found for all of them at once."""
+    found = rows.select(pl.col(column).unique().implode().alias(role) for role, column in columns.items())
+    return {role: found[role][0] for role in columns}
 
 
 def _positions(column: pl.Series, labels: Sequence[str]) -> Ints:

@@ -5,6 +5,7 @@ from collections import defaultdict
 import polars as pl
 
 from steadyrank.benchmark.labels import ROLES, check_size
+from steadyrank.benchmark.tabular import distinct_values
 from steadyrank.cards.stated import named
 from steadyrank.errors import SteadyrankError, spell
 from steadyrank.io.layouts.cells import cleaned, folded
@@ -18,7 +19,7 @@ from steadyrank.words import listed
 
 def are_tidy(rows: pl.DataFrame, columns: dict[str, str], options: Options) -> bool:
     """Whether the names in these columns need nothing done to them."""
-    distinct = {role: rows[column].unique() for role, column in columns.items()}
+    distinct = distinct_values(rows, columns)
     if len(rows):
         check_size(*(len(distinct[role]) for role in ROLES))
     for role, found in distinct.items():

@@ -15,8 +15,8 @@ from steadyrank.io.layouts.table import Table, as_numbers
 from steadyrank.words import listed
 
 _HINT = (
-    r"(?i)mean|av(?:era)?g|overall|total|rank|win|loss|ties|draws|median|sum|min|max|best|worst|all|count|std|sd|se|"
-    r"p.?val|w.?[td].?l|improv|δ|var|ci|iqr|position|place|aggregate"
+    r"(?i)mean|av(?:era)?g|overall|total|rank|win|loss|ties|draws|median|sum|min|max|best|worst|all|count|std|sd|"
+    r"se(?:[^t]|$)|p.?val|w.?[td].?l|improv|δ|var|ci|iqr|position|place|aggregate"
 )
 _EXTREMES = "min max minimum maximum best worst"
 _TELLING = 6
