@@ -347,3 +347,31 @@ def test_names_stay_text_in_a_terminal_and_a_notebook():
     assert "\x1b" not in repr(run)
     assert "&lt;b&gt;x&lt;/b&gt;" in run._repr_html_()
     assert "<b>" not in run._repr_html_()
+
+
+@pytest.mark.parametrize("runs", [6, 150])
+def test_failed_runs_take_the_bad_end_whether_or_not_the_runs_are_kept(runs):
+    rng = np.random.default_rng(runs)
+    values = rng.uniform(0.55, 0.95, (3, 2, 3, runs))
+    failed = rng.random(values.shape) < 0.3
+    failed[..., 0] = False
+    metrics = ["auroc", "rmse", "custom"]
+    axes = np.indices(values.shape).reshape(4, -1)
+    table = pl.DataFrame(
+        {
+            "method": np.array(list("ABC"))[axes[0]],
+            "dataset": axes[1].astype(str),
+            "metric": np.array(metrics)[axes[2]],
+            "replicate": axes[3],
+            "value": np.where(failed, np.nan, values).ravel(),
+            "status": np.where(failed, "failed", "ok").ravel(),
+        }
+    )
+    reached = np.where(failed, np.nan, values)
+    worst = [np.full(2, 0.5), 2 * np.nanmax(reached[:, :, 1], axis=(0, 2)), np.nanmin(reached[:, :, 2], axis=(0, 2))]
+    settled = np.where(failed, np.transpose(worst)[..., None], values)
+    benchmark = sr.Benchmark.from_table(table, {"custom": HIGHER}, metric_order=metrics)
+    assert (benchmark.replicates is None) == (runs > 100)
+    assert benchmark.values == pytest.approx(settled.mean(axis=-1))
+    assert benchmark.sd == pytest.approx(settled.std(axis=-1, ddof=1))
+    assert (benchmark.n == runs).all()
