@@ -50,8 +50,11 @@ test_that("every Python figure can be had in R", {
   audit <- awkward_audit()
   comparison <- sr_compare(audit, sr_rank(audit, recipe = "borda"))
   figures <- sr_figures()
+  # A machine with no Chinese font rightly warns about one of the names.
+  any_font <- function(w) if (grepl("missing from font", conditionMessage(w))) invokeRestart("muffleWarning")
   for (at in seq_len(nrow(figures))) {
-    data <- sr_plot_data(if (figures$report[at] == "comparison") comparison else audit, figures$figure[at])
+    result <- if (figures$report[at] == "comparison") comparison else audit
+    data <- withCallingHandlers(sr_plot_data(result, figures$figure[at]), warning = any_font)
     expect_gt(nrow(data), 0, label = figures$figure[at])
   }
 })
