@@ -38,7 +38,9 @@ def critical_difference(
     inch = (last - first) / _AXIS
     bars = _bars(report, data)
     data = _hung(data, methods, 0.22 + _BAR_STEP * len(bars), (first - _ELBOW * inch, last + _ELBOW * inch))
-    left, right = (widest(data.filter(left=side)["text"]) * 1.08 + _ELBOW + 0.08 for side in (True, False))
+    # A highlighted name is bold, which in the widest font takes a sixth more room.
+    slack = 1.2 if methods.highlighted else 1.08
+    left, right = (widest(data.filter(left=side)["text"]) * slack + _ELBOW + 0.08 for side in (True, False))
     ruler = _ruler(report.critical_difference, float(first), last + right * inch)
     ceiling, floor = 0.55 if ruler else 0.25, data.select(pl.col("y").min()).item() - 0.1
     layers = [
