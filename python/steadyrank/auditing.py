@@ -140,7 +140,7 @@ def _group_run(study: Study, group: list[str]) -> Run:
         members |= study.control_mask
     datasets = np.zeros(len(study.source.datasets), dtype=bool)
     datasets[study.positions[1]] = study.known[..., members[study.positions[0]]].any(axis=(0, 2))
-    return Run.of(Study(study.source.take(members, datasets), study.recipe.but(variants="separate")))
+    return Run.of(study.over(study.source.take(members, datasets)))
 
 
 def _group_rankings(groups: list[Run]) -> pl.DataFrame:

@@ -9,6 +9,7 @@ from typing import Any
 
 from steadyrank.cards.card import NORMALIZATIONS, POOLINGS
 from steadyrank.errors import SteadyrankError, spell
+from steadyrank.options import one_of
 from steadyrank.pipeline import AGGREGATIONS, WEIGHTINGS
 from steadyrank.words import listed
 from steadyrank.yaml_files import read_yaml
@@ -50,8 +51,8 @@ class Recipe:
             value = getattr(self, choice)
             if choice == "weighting" and isinstance(value, Mapping):
                 vars(self)[choice] = _checked_weights(value)
-            elif not isinstance(value, str) or value not in names:
-                raise SteadyrankError(f"{spell(**{choice: ...})} takes one of {', '.join(names)}; not {value!r}.")
+            else:
+                one_of(choice, value, names)
         if not isinstance(self.groups, Mapping):
             raise SteadyrankError("A recipe's groups map the name of each group to a list of its metrics.")
         vars(self).update(

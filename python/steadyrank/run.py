@@ -8,7 +8,7 @@ import numpy as np
 
 from steadyrank import evidence, pipeline
 from steadyrank.arrays import Floats, divide
-from steadyrank.benchmark import FAILED, MISSING, OK, Benchmark
+from steadyrank.benchmark import FAILED, MISSING, OK, STATUSES, Benchmark
 from steadyrank.benchmark.core import card_columns
 from steadyrank.cards import Polarity
 from steadyrank.pipeline.normalization import rules_for
@@ -140,7 +140,7 @@ class _Tables:
             "score": alone.scores,
             "rank": alone.ranks,
             "coverage": divide((study.status == OK).sum(axis=0), study.offered.sum(axis=0)[:, None], if_zero=0.0),
-            "status": labels(("ok", "failed", "missing"), study.status.min(axis=0)),
+            "status": labels(STATUSES, study.status.min(axis=0)),
         }
 
     def overtaken(self) -> dict[str, Any]:

@@ -187,7 +187,7 @@ class Study:
         if set(changes) <= _CHOICES_AFTER_POOLING and raw_alike:
             return self._under(recipe, pooled=self.pooled, prepared=self.prepared)
         if recipe.variants != "separate":
-            return self._held_variants(recipe)
+            return self.over(self.source, recipe)
         missing = {recipe.missing, self.recipe.missing}
         if not set(changes) <= {"missing", "pooling"} or "zero" in missing:
             return Study(self.benchmark, recipe)
@@ -204,13 +204,14 @@ class Study:
         other.recipe, other.plan = recipe, self.plan_for(recipe)
         return other
 
-    def _held_variants(self, recipe: Recipe) -> "Study":
-        return Study(self.source, recipe.but(variants="separate"))
+    def over(self, cells: Benchmark, recipe: Recipe | None = None) -> "Study":
+        """The study of `source`, or of a part of it, whose variants stay collapsed as they are."""
+        return Study(cells, (recipe or self.recipe).but(variants="separate"))
 
     def on_metrics(self, metrics: Sequence[str]) -> "Study":
         """The study of these metrics alone. Stated weights keep their proportions."""
         part = self.source.take(metrics=np.isin(np.array(self.source.metrics, object), metrics))
-        return Study(part, narrowed(self.recipe, self.source, part).but(variants="separate"))
+        return self.over(part, narrowed(self.recipe, self.source, part))
 
     def on_axis_of(self, other: "Study", x: Floats) -> Floats:
         """An array (..., methods) of this study along the methods of `other`, NaN for those that this one lacks."""

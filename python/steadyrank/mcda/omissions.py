@@ -99,7 +99,7 @@ def without_datasets(study: Study, left_out: Ints) -> Omitted:
         name = study.datasets[left_out[at]]
         if reselects:
             return Study(_without(study.benchmark, "datasets", name), study.recipe)
-        return Study(_without(study.source, "datasets", name), study.recipe.but(variants="separate"))
+        return study.over(_without(study.source, "datasets", name))
 
     def pooled(at: Ints) -> Pooled:
         prepared, columns = study.prepared, left_out[at]
@@ -139,7 +139,7 @@ def without_methods(study: Study, left_out: Ints) -> Omitted:
     source, methods, repools = study.source, len(study.methods), must_pool_again(study)
 
     def afresh(at: int) -> Study:
-        return Study(_without(source, "methods", study.methods[left_out[at]]), study.recipe.but(variants="separate"))
+        return study.over(_without(source, "methods", study.methods[left_out[at]]))
 
     def pooled(at: Ints) -> Pooled:
         active = np.arange(methods) != left_out[at, None]

@@ -8,6 +8,7 @@ import polars as pl
 
 from steadyrank import evidence
 from steadyrank.arrays import Floats, highest, present
+from steadyrank.benchmark import STATUSES
 from steadyrank.cards import Polarity
 from steadyrank.errors import SteadyrankError
 from steadyrank.mcda.draws import FEWEST_UNITS, NothingToResampleError, resample
@@ -77,7 +78,7 @@ def standing(
         "coverage": evidence.share_of_cells(study)[m],
         "rivals": pl.DataFrame({"rival": labels(study.methods, others), **{k: x[others] for k, x in numbers.items()}}),
         "datasets": _places(study, "dataset", study.datasets, alone.scores, alone.ranks, m).with_columns(
-            status=labels(("ok", "failed", "missing"), study.status[..., m].min(axis=0))
+            status=labels(STATUSES, study.status[..., m].min(axis=0))
         ),
         "metrics": _places(study, "metric", study.metrics, measured, competition_ranks(measured), m),
     }

@@ -81,7 +81,7 @@ def _strata(study: Study, by: str | None) -> tuple[dict[str, Study], list[tuple[
     parts, failures = {}, []
     for name in names:
         try:
-            part = Study(study.source.take(datasets=values == name), study.recipe.but(variants="separate"))
+            part = study.over(study.source.take(datasets=values == name))
             part.outcome  # noqa: B018
             parts[name] = part
         except SteadyrankError as error:

@@ -7,6 +7,7 @@ from functools import cached_property
 from os import PathLike
 from typing import Any
 
+from steadyrank.benchmark import STATUSES
 from steadyrank.cards import HIGHER, PerMetric, card_for, resolve
 from steadyrank.cards.stated import named
 from steadyrank.errors import SteadyrankError, spell
@@ -81,7 +82,7 @@ class Options:
         self.metrics = [] if renaming else texts("metrics", get("metrics"))
         self.metric_names = {k: str(v) for k, v in _mapping("metrics", get("metrics") if renaming else None).items()}
         self.markers = {
-            text.strip().casefold(): one_of("markers", status, ("ok", "failed", "missing"))
+            text.strip().casefold(): one_of("markers", status, STATUSES)
             for text, status in _mapping("markers", get("markers")).items()
         }
         self.decimal = None if get("decimal") is None else one_of("decimal", get("decimal"), (".", ","))
