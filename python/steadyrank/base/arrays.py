@@ -52,6 +52,11 @@ def present(x: Floats, axis: Axis = -1) -> Ints:
     return np.asarray((~np.isnan(x)).sum(axis=axis, keepdims=True))
 
 
+def present_first(seen: Mask) -> Ints:
+    """The positions that each row has `seen`, in order, padded with others to the length of the fullest row."""
+    return np.argsort(~seen, kind="stable")[..., : seen.sum(axis=-1).max(initial=0)]
+
+
 def mean(x: Floats, axis: Axis = -1) -> Floats:
     """The mean of the values present, keeping the axis."""
     return divide(filled(x).sum(axis=axis, keepdims=True), present(x, axis))

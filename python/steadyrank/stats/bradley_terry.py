@@ -1,4 +1,7 @@
-"""Bradley-Terry worths from rankings: each block gives every pairwise win, and a tie is half a win each."""
+"""Bradley-Terry worths from rankings: each block gives every pairwise win, and a tie is half a win each.
+
+In the fits a method also ties with itself in each of its blocks, which changes no worth.
+"""
 
 from dataclasses import dataclass
 
@@ -34,14 +37,22 @@ class Worths:
 def fit_worths(ranks: Floats) -> Worths:
     """Maximum likelihood, from average ranks (blocks, methods) with 1 the best. Every method is in some block."""
     seen = ~np.isnan(ranks)
-    wins, entered = filled(present(ranks) - ranks), seen.astype(np.float32)
-    meetings, groups, tiers = entered.T @ entered, connected_components(seen), _strong_components(ranks, seen)
-    np.fill_diagonal(meetings, 0)
+    wins, entered = filled(present(ranks) - ranks + 0.5), seen.astype(np.float32)
+    meetings = _meetings(entered, np.ones((1, len(entered)), dtype=np.float32))[0]
+    groups, tiers = connected_components(seen), _strong_components(ranks, seen)
     if tiers.max() > groups.max():
         log_worths = _centred_fit(wins.sum(axis=0) + (meetings > 0).sum(axis=1) / 2, meetings + (meetings > 0), groups)
         return Worths(log_worths, groups, _residuals_within(tiers, ranks, meetings), True)
     log_worths = _centred_fit(wins.sum(axis=0), meetings, groups)
-    return Worths(log_worths, groups, wins - entered * (entered @ _chances(log_worths).T - 0.5), False)
+    expected = np.hstack([entered @ _chances(log_worths, rows).T for rows in chunks(len(groups), len(groups))])
+    return Worths(log_worths, groups, wins - entered * expected, False)
+
+
+def _meetings(entered: Floats, weights: Floats) -> Floats:
+    """The weight of the blocks that every two methods share. -> (draws, methods, methods); a view if they share all."""
+    if entered.all():
+        return np.broadcast_to(weights.sum(axis=1)[:, None, None], (len(weights), entered.shape[1], entered.shape[1]))
+    return (entered.T * weights[:, None]) @ entered
 
 
 def _residuals_within(tiers: Ints, ranks: Floats, meetings: Floats) -> Floats:
@@ -51,9 +62,9 @@ def _residuals_within(tiers: Ints, ranks: Floats, meetings: Floats) -> Floats:
         tiers, ranks = np.unique(tiers[shared], return_inverse=True)[1], ranks[:, shared]
         entered, together = (~np.isnan(ranks)).astype(float), tiers[:, None] == tiers
         places = average_ranks(tiers * (len(shared) + 1.0) - ranks, 0.0)
-        wins = filled(places - competition_ranks(np.where(np.isnan(ranks), np.nan, -tiers), 0.0))
+        wins = filled(places - competition_ranks(np.where(np.isnan(ranks), np.nan, -tiers), 0.0) + 0.5)
         log_worths = _centred_fit(wins.sum(axis=0), meetings[np.ix_(shared, shared)] * together, tiers)
-        residuals[:, shared] = wins - entered * (entered @ (_chances(log_worths) * together).T - 0.5)
+        residuals[:, shared] = wins - entered * (entered @ (_chances(log_worths) * together).T)
     return residuals
 
 
@@ -72,19 +83,17 @@ def weighted_log_worths(wins: Floats, weights: Floats) -> Floats:
     `wins` (blocks, methods) counts the rivals beaten, and is NaN for a method that is not in the block. Where no finite
     worths fit, each method is given one more tie in all, shared out among the rivals that it meets.
     """
-    seen, methods = ~np.isnan(wins), np.arange(wins.shape[1])
+    seen, methods = ~np.isnan(wins), wins.shape[1]
     # Blocks with the same methods, such as one study's datasets, add up to one.
     _, first, field = np.unique(np.packbits(seen, axis=1), axis=0, return_index=True, return_inverse=True)
     entered, by_field = seen[first].astype(float), unit_sums(weights.T, field.ravel()).T
-    found, all_totals = np.empty((len(weights), len(methods))), weights @ filled(wins)
-    for draws in chunks(len(weights), max(len(methods) ** 2, entered.size), 4 * CACHED):
+    found, all_totals = np.empty((len(weights), methods)), weights @ filled(wins + 0.5)
+    for draws in chunks(len(weights), max(methods**2, entered.size), 4 * CACHED):
         w, totals, plays = weights[draws], all_totals[draws], by_field[draws] @ entered > 0
-        meetings = (entered.T * by_field[draws, None]) @ entered
-        meetings[:, methods, methods] = 0
-        split = ~has_finite_worths(wins, w > 0, plays)
+        meetings, split = _meetings(entered, by_field[draws]), ~has_finite_worths(wins, w > 0, plays)
         if split.any():
-            meets = meetings[split] > 0
-            rivals = np.asarray(meets.sum(axis=-1))
+            meetings, meets = np.require(meetings, requirements="W"), meetings[split] > 0
+            rivals = np.asarray(meets.sum(axis=-1)) - 1
             ties = divide(meets, np.maximum(rivals[:, :, None], rivals[:, None]), if_zero=0.0)
             meetings[split] += ties
             totals[split] += ties.sum(axis=-1) / 2
@@ -155,13 +164,15 @@ def _centred_fit(wins: Floats, meetings: Floats, groups: Ints) -> Floats:
 
 def _newton(wins: Floats, meetings: Floats) -> Floats:
     """(fits, methods) and (fits, methods, methods) -> log worths (fits, methods), at an arbitrary level."""
-    log_worths = np.log((wins + 0.5) / (meetings.sum(axis=-1, dtype=float) - wins + 0.5))
+    losses, against_self = meetings.sum(axis=-1, dtype=float) - wins, np.diagonal(meetings, axis1=1, axis2=2) / 2
+    log_worths = np.log((wins - against_self + 0.5) / (losses - against_self + 0.5))
     ones, coupling, gradient = np.ones(wins.shape[-1]), np.empty(meetings.shape), np.empty(wins.shape)
     for _ in range(_MOST_STEPS):
         for rows in chunks(len(ones), wins.size, 4 * CACHED):
             chances = _chances(log_worths, rows)
             gradient[:, rows] = wins[:, rows] - np.multiply(meetings[:, rows], chances, out=coupling[:, rows]) @ ones
             coupling[:, rows] *= np.subtract(1, chances, out=chances)
+        np.einsum("fii->fi", coupling)[:] = 0
         degree = coupling @ ones
         degree[degree == 0] = 1
         step = newton_step(coupling, degree, gradient)
@@ -180,7 +191,7 @@ def newton_step(coupling: Floats, degree: Floats, gradient: Floats) -> Floats:
         return np.linalg.solve(diagonal[..., None] * np.eye(methods) - coupling, gradient[..., None])[..., 0]
     # Conjugate gradients, for all the fits at once: scipy's solver takes one at a time.
     sparse = None
-    if len(coupling) == 1 and np.count_nonzero(coupling) < _SPARSE_SHARE * coupling.size:
+    if len(coupling) == 1 and np.count_nonzero(coupling > 0) < _SPARSE_SHARE * coupling.size:
         from scipy.sparse import csr_array
 
         sparse = csr_array(coupling[0])

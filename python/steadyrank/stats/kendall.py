@@ -9,7 +9,7 @@ from itertools import combinations_with_replacement, product
 
 import numpy as np
 
-from steadyrank.base.arrays import Floats, Ints, Mask, chunks, divide, filled, present
+from steadyrank.base.arrays import Floats, Ints, Mask, chunks, divide, filled, present, present_first
 from steadyrank.base.threads import all_threads
 from steadyrank.base.ties import competition_ranks
 
@@ -43,9 +43,11 @@ def tau_matrix(rankings: Floats) -> tuple[Floats, Ints]:
     """Tau between every two rows, and how many entries they share. (..., rows, n) -> twice (..., rows, rows)."""
     *batch, rows, n = rankings.shape
     x = rankings.reshape(int(np.prod(batch)), rows, n)
+    if (unused := np.isnan(x).all(axis=1, keepdims=True)).any():
+        x = np.take_along_axis(x, present_first(~unused), axis=-1)
     tau = np.empty((len(x), rows, rows))
     for a, b in tiles(rows):
-        for part in chunks(len(x), rows * max(rows, n), budget=1 << 17):
+        for part in chunks(len(x), rows * max(x.shape[1:]), budget=1 << 17):
             tau[part, a, b] = _between(x[part, a], None if a == b else x[part, b])
         if a != b:
             tau[:, b, a] = tau[:, a, b].swapaxes(-1, -2)
@@ -125,7 +127,7 @@ def _by_own_pairs(x: Floats, y: Floats) -> Floats:
     from scipy.sparse import csr_array
 
     both = np.vstack([x, y])
-    entries = np.argsort(np.isnan(both), kind="stable")[:, : present(both).max()]
+    entries = present_first(~np.isnan(both))
     a, b = (entries[:, side] for side in np.triu_indices(entries.shape[1], 1))
     places = _places(both)
     signs = np.sign(np.take_along_axis(places, a, 1) - np.take_along_axis(places, b, 1)).astype(float)
