@@ -204,3 +204,24 @@ def test_the_splits_of_automl_benchmarks_are_folds(saved, text):
     header, *rows = text.splitlines()
     bench = sr.read_scores(saved("\n".join([header, *rows, *(row.replace(",0,", ",1,") for row in rows)])))
     assert (bench.replicates.folds[0].tolist(), bench.replicates.items) == ([0, 1], None)
+
+
+AMLB_START = "id,task,framework,fold,result,metric,mode,utc,duration"
+
+
+def test_amlbs_own_metric_needs_no_column_of_its_own_and_no_built_in_card(saved):
+    text = f"""{AMLB_START},acc
+t/1,bank,alder,0,0.9,auc_ovr,local,2024,1,0.1
+t/1,bank,birch,0,0.8,auc_ovr,local,2024,1,0.2
+t/2,iris,alder,0,-1e-05,neg_mean_pce,local,2024,1,0.1
+t/2,iris,birch,0,-0.25,neg_mean_pce,local,2024,1,0.2
+t/2,iris,cedar,0,,,local,2024,1,
+"""
+    bench = sr.read_scores(saved(text))
+    assert (list(cells(bench).values()), order(bench)) == ([0.9, 1e-5, 0.8, 0.25], ["alder", "birch", "cedar"])
+    assert bench.status[2, 1, bench.metrics.index("mean_pce")] == FAILED
+
+
+def test_frameworks_that_optimised_other_metrics_on_one_task_are_asked_about(saved):
+    text = f"{AMLB_START},acc,auc\nt/1,bank,alder,0,0.9,auc,local,2024,1,0.7,0.9"
+    assert "metric=acc for birch" in message(saved(text + "\nt/1,bank,birch,0,0.8,acc,local,2024,1,0.8,0.6"))

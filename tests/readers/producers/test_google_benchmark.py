@@ -4,7 +4,7 @@ import pytest
 
 import steadyrank as sr
 from saved_tables import cells
-from steadyrank.benchmark import FAILED
+from steadyrank.benchmark import FAILED, MISSING, OK
 
 CSV = """Running ./bench
 Run on (2 X 2000 MHz CPU s)
@@ -66,3 +66,26 @@ def test_captured_labels_are_datasets(tmp_path, functions):
     runs = [run(f"{name}/{label}", time) for name in functions for label, time in (("small", 2), ("large", 90))]
     bench = sr.read_scores(report(tmp_path / "out.json", *runs))
     assert (bench.methods, bench.datasets) == (functions, ("large", "small"))
+
+
+def test_benchmarks_that_differ_only_in_their_timers_are_not_averaged(tmp_path):
+    runs = [run("BM_a/8", 10), run("BM_a/8/manual_time", 2), run("BM_b/8/real_time", 5)]
+    assert cells(sr.read_scores(report(tmp_path / "out.json", *runs))) == {
+        ("BM_a", "8", "real_time"): 10,
+        ("BM_a", "8/manual_time", "real_time"): 2,
+        ("BM_b", "8", "real_time"): 5,
+    }
+
+
+def test_a_skipped_run_is_missing_and_rates_and_counters_can_be_chosen(tmp_path):
+    runs = [run("BM_a/8", 4, items_per_second=2e9, hits=3), run("BM_b/8", 0, skipped=True, skip_message="no GPU")]
+    path = report(tmp_path / "out.json", *runs)
+    assert sr.read_scores(path).status.ravel().tolist() == [OK, MISSING]
+    bench = sr.read_scores(path, {"hits": "lower"}, metrics=["items_per_second", "hits"])
+    assert cells(bench) == {("BM_a", "8", "items_per_second"): 2e9, ("BM_a", "8", "hits"): 3}
+
+
+@pytest.mark.parametrize(("field", "text"), [("time_unit", "fortnight"), ("cpu_time", "quick")])
+def test_a_time_that_is_none_is_refused_by_name(tmp_path, field, text):
+    with pytest.raises(sr.SteadyrankError, match=text):
+        sr.read_scores(report(tmp_path / "out.json", run("BM_a", 4) | {field: text}))

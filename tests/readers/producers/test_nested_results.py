@@ -180,6 +180,19 @@ def test_a_task_with_a_split_for_each_length_is_the_mean_of_them(tmp_path):
     assert sr.read_scores(tmp_path).values.ravel().tolist() == pytest.approx([0.75, 1.75 / 3])
 
 
+def test_one_models_extra_test_split_does_not_displace_the_split_that_all_ran(tmp_path):
+    save(tmp_path / "alder/r1/Shop.json", task("Shop", dev={"default": 0.25}, test={"default": 0.875}))
+    save(tmp_path / "birch/r1/Shop.json", task("Shop", dev={"default": 0.5}))
+    assert sr.read_scores(tmp_path).values.ravel().tolist() == [0.25, 0.5]
+    save(tmp_path / "cedar/r1/Shop.json", task("Shop", dev={"default": 0.125}, test={"default": 0.75}))
+    assert list(cells(sr.read_scores(tmp_path)).values()) == [0.875, 0.75]
+
+
+def test_a_task_with_no_test_split_is_the_mean_of_all_that_it_has(tmp_path):
+    save(tmp_path / "alder/r1/Web.json", task("Web", train={"en": 0.75}, dev={"en": 0.5}, dev2={"en": 0.25}))
+    assert sr.read_scores(tmp_path).values.item() == 0.5
+
+
 @pytest.mark.parametrize("with_aggregate", [(), ("alder",), ("alder", "birch")])
 def test_the_twelve_forums_of_cqadupstack_are_one_task(tmp_path, with_aggregate):
     forums = [f"{letter}Forum" for letter in "ABCDEFGHIJKL"]

@@ -142,3 +142,21 @@ def test_mlflow_does_not_score_what_a_run_was_trained_or_tuned_on(tmp_path, seen
     )
     run = sr.rank(saved(tmp_path, text))
     assert (run.benchmark.metrics, run.first) == ((f"metrics.{held_out}",), ["b"])
+
+
+def test_a_training_value_is_known_under_another_name_of_its_metric(tmp_path):
+    text = "run_id,experiment_id,status,metrics.accuracy,metrics.test_acc,metrics.system/gpu_0_power_usage_watts\n"
+    run = sr.rank(saved(tmp_path, text + "a,1,FINISHED,0.99,0.7,80.5\nb,1,FINISHED,0.9,0.8,95.5\n"))
+    assert (run.benchmark.metrics, run.first) == (("metrics.test_acc",), ["b"])
+
+
+def test_runs_that_logged_only_training_values_say_so(tmp_path):
+    text = "run_id,experiment_id,status,metrics.train_loss\na,1,FINISHED,0.1\nb,1,FINISHED,0.2\n"
+    assert [x.names for x in sr.read_scores(saved(tmp_path, text), "lower").remarks] == [("metrics.train_loss",)]
+
+
+def test_the_download_has_an_apostrophe_before_each_negative_number(tmp_path):
+    text = "Start Time,Duration,Run ID,Name,Source Type,Source Name,User,Status,r2\n"
+    text += """2024-01-01 10:00:00,2.1s,a1,alder,LOCAL,fit.py,kim,FINISHED,"'-0.5"\n"""
+    text += """2024-01-01 11:00:00,2.5s,b2,birch,LOCAL,fit.py,kim,FINISHED,"'-1.5e-7"\n"""
+    assert sr.read_scores(saved(tmp_path, text), {"r2": "higher"}).values.ravel().tolist() == [-0.5, -1.5e-7]

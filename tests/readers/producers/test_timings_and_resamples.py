@@ -74,6 +74,7 @@ def test_mlr3s_iterations_are_folds_and_another_resampling_is_asked_about(tmp_pa
     text += "|1,t,lm,cv,1,3|1,t,lm,cv,2,5|2,t,knn,cv,1,2|2,t,knn,cv,2,4"
     bench = sr.read_scores(save(tmp_path, text))
     assert (list(cells(bench).values()), bench.replicates.folds.tolist()) == ([3, 4], [[0, 1]])
+    assert sr.read_scores(save(tmp_path, text), where={"iteration": [1, 2]}).replicates.folds.tolist() == [[0, 1]]
     assert "resampling_id=insample" in message(save(tmp_path, text.replace("knn,cv", "knn,insample")))
 
 

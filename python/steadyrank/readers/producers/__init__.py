@@ -3,6 +3,7 @@
 A tool is a YAML file here (see `described`), or else a function that gives None for output that is not its own.
 """
 
+import re
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
@@ -10,11 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from steadyrank.base import SteadyrankError, spell
+from steadyrank.benchmark import ROLES
 from steadyrank.cards.stated import named
 from steadyrank.readers.options import Options
 from steadyrank.readers.producers import described, tables
 from steadyrank.readers.producers.output import Output, Produced
-from steadyrank.readers.table import HEADER
+from steadyrank.readers.table import HEADER, Table
 
 # Logs come first, so that they are never loaded whole; then documents, so that none is forced into a table.
 _OF_DOCUMENTS = ("inspect", "open_problems", "lm_eval", "every_eval_ever", "mteb", "google_benchmark")
@@ -38,7 +40,7 @@ def recognise(output: Output, name: str | None) -> Produced | None:
             # The caller may find the metrics or the values elsewhere than the tool's reading does.
             usual, stated = Options(produced.options).columns, output.options.columns
             if name or all(stated[role] == usual.get(role) for role in stated.keys() & {"metric", "value"}):
-                return produced._replace(options=_defaults(produced, output.options))
+                return _fitted(produced, output.options)
     if name and output.table:
         raise SteadyrankError(
             f"These scores do not have the fields that {name} writes, so {spell(reading=name)} cannot apply. "
@@ -47,18 +49,28 @@ def recognise(output: Output, name: str | None) -> Produced | None:
     return None
 
 
-def _defaults(produced: Produced, options: Options) -> dict[str, Any]:
+def _fitted(produced: Produced, given: Options) -> Produced:
+    """The reading with the roles that this output has columns for, and without the columns that nothing uses."""
+    rows, claimed = produced.rows, {*given.roles, *given.ignore, *given.metrics, *given.metric_names}
+    claimed = claimed.union(*given.columns.values())
+    columns = {
+        role: [name for name in names if role in (*ROLES, "value") or (name in rows.columns and name not in claimed)]
+        for role, names in Options(produced.options).columns.items()
+    }
+    used = claimed.union(given.where, produced.options.get("metrics", ()), *columns.values())
+    unused = [name for name in rows.columns if re.fullmatch(produced.unused, name) and name not in used]
+    rows = rows.then(lambda x: x.drop(unused)) if isinstance(rows, Table) else rows.drop(unused)
+    options = {**produced.options, "columns": {role: names for role, names in columns.items() if names}}
+    return produced._replace(options=_for_metrics(options, given) if "metrics" in options else options, rows=rows)
+
+
+def _for_metrics(found: dict[str, Any], given: Options) -> dict[str, Any]:
     """The tool's keywords, less what is about metrics that the caller has left out, and under the caller's names."""
-    found = {**produced.options, "columns": {role: x for role, x in produced.options["columns"].items() if x}}
-    if "metrics" not in found:
-        return found
-    read = found["metrics"] = [name for name in found["metrics"] if name not in options.ignore]
-    if options.metric_names and found["columns"].get("metric") == HEADER:
+    read = found["metrics"] = [name for name in found["metrics"] if name not in given.ignore]
+    if given.metric_names and found["columns"].get("metric") == [HEADER]:
         # New names take the place of the list of metrics, so the list moves to `columns`.
-        read = list(dict.fromkeys([*read, *options.metric_names]))
-        found["columns"] = {**found["columns"], "value": read}
+        read = found["columns"]["value"] = list(dict.fromkeys([*read, *given.metric_names]))
     cards = found.pop("cards", {})
-    wanted = [metric for name in options.metrics or read for metric in named(name, list(cards))]
-    if wanted:
-        found["cards"] = {options.metric_names.get(metric, metric): cards[metric] for metric in wanted}
+    if wanted := [metric for name in given.metrics or read for metric in named(name, list(cards))]:
+        found["cards"] = {given.metric_names.get(metric, metric): cards[metric] for metric in wanted}
     return found

@@ -8,7 +8,7 @@ that a JSON document has under that key. Under `tool`, each of these applies whe
 - `columns`: more roles;
 - `unused`: a pattern for the columns that are not worth a mention, unless the caller names them;
 - `measures`: a pattern for the columns of numbers that are metrics;
-- `own_metric`: the column that names the one metric on which each row is scored;
+- `own_metric`: the columns with the name and the value of the one metric on which each row is scored;
 - `runs`: the fields of a record that list a value for each run;
 - `settings`: a pattern for the columns of which one names the methods, the first of `usual` that varies or else as
   asked, and the rest the datasets;
@@ -60,10 +60,12 @@ def read(path: Path, output: Output) -> Produced | None:
     rows, metrics = _metrics(rows, options, tool, given)
     if metrics == [] or not set(options["columns"].values()) <= {*rows.columns, HEADER}:
         return None
-    rows, columns = _settled(rows, origins, tool, given) if "settings" in tool else (rows, {})
-    columns = options["columns"] | columns
+    rows, settled = _settled(rows, origins, tool, given) if "settings" in tool else (rows, {})
+    columns = options["columns"] | settled | tool.get("columns", {})
+    columns["annotation"] = [*columns.get("annotation", ()), DEFINITION]
+    # A spread belongs to the usual metric.
+    columns |= {"sd": [], "n": []} if given.metrics and columns["metric"] == HEADER else {}
     rows = with_definitions(rows, tool.get("definition", []), columns, given)
-    rows, columns = _with_roles(rows, columns, tool, given)
     notes = notes_of(said) + (output.unread(documents) if documents else ())
     if (flag := tool.get("seen_in_training")) in set(rows.columns) - {*given.named_columns, *given.ignore}:
         seen = pl.col(flag).cast(pl.String).is_in([x for x in rows[flag].cast(pl.String).unique() if x and truth(x)])
@@ -75,19 +77,7 @@ def read(path: Path, output: Output) -> Produced | None:
         rows, columns["status"] = rows.with_columns(pl.when(seen).then(pl.lit("missing")).alias(flag)), flag
     options |= {"columns": columns} | ({"metrics": metrics} if metrics else {})
     found = rows if isinstance(table, list) else Table(rows, None, table.places)
-    return Produced(content["title"], options, found, notes)
-
-
-def _with_roles(rows: pl.DataFrame, columns: Tool, tool: Tool, given: Options) -> tuple[pl.DataFrame, dict[str, Any]]:
-    """The rows without the unused columns, and the roles with those that depend on the tool's version."""
-    free = set(rows.columns) - {*given.named_columns, *given.ignore, *given.metrics, *given.metric_names}
-    optional = Options({"columns": tool.get("columns")}).columns
-    optional["annotation"] = [*optional.get("annotation", ()), DEFINITION]
-    # A spread belongs to the usual metric.
-    unfit = ("sd", "n") if given.metrics and columns["metric"] == HEADER else ()
-    roles = {**columns, **{role: [x for x in optional[role] if x in free] for role in optional if role not in unfit}}
-    unused = {name for name in free if re.fullmatch(tool.get("unused", ""), name)}
-    return rows.drop(unused - Options({"columns": roles}).named_columns), roles
+    return Produced(content["title"], options, found, notes, tool.get("unused", ""))
 
 
 def _flat(documents: list[Document], tool: Tool) -> pl.DataFrame:
@@ -122,10 +112,11 @@ def _metrics(rows: pl.DataFrame, options: Tool, tool: Tool, given: Options) -> t
         return rows, None
     across = options["columns"]["metric"] == HEADER
     metrics = [x for x in options["metrics"] if x in (rows.columns if across else rows[options["columns"]["metric"]])]
-    if (own := tool.get("own_metric")) not in rows.columns or given.metrics:
+    own, value = tool.get("own_metric", (None, None))
+    if own not in rows.columns or given.metrics:
         return rows, metrics
-    optimised = [name for name in rows[own].drop_nulls().unique().sort() if name in rows.columns]
-    rows = rows.with_columns(pl.when(pl.col(own).fill_null(x) == x).then(x).alias(x) for x in optimised)
+    optimised = rows[own].drop_nulls().unique().sort().to_list()
+    rows = rows.with_columns(pl.when(pl.col(own) == x).then(value).alias(x) for x in optimised)
     return rows, optimised + [name for name in metrics if name in options["cards"]]
 
 

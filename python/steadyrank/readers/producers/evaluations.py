@@ -15,6 +15,7 @@ from steadyrank.readers.producers.output import Produced, is_number, notes_of
 
 _ITEM = {"item": pl.String, "value": pl.Float64, **dict.fromkeys(("hash", "item_cluster", "status"), pl.String)}
 _CELL = ("method", "dataset", "metric")
+_ROLES = (*_CELL, "value", "sd", "n", "polarity", "group", "item", "item_cluster", "replicate", "status")
 
 
 class Item(NamedTuple):
@@ -53,6 +54,22 @@ def spread(error: Any, n: Any, scale: float = 1) -> float | None:
     return error * math.sqrt(n) / scale if is_number(error) and is_number(n) and n > 0 else None
 
 
+def told_apart(runs: list[tuple[str, dict[str, str], list[str]]]) -> list[str]:
+    """The method of each run, from its model's name, its settings and its datasets.
+
+    Runs of one model that meet on a dataset with different settings are different methods, named with those settings.
+    """
+    met: dict[tuple[str, str], list[dict[str, str]]] = defaultdict(list)
+    for name, settings, datasets in runs:
+        for dataset in datasets:
+            met[name, dataset].append(settings)
+    differing: set[tuple[str, str]] = set()
+    for (name, _), ways in met.items():
+        differing |= {(name, key) for key in set().union(*ways) if len({way.get(key) for way in ways}) > 1}
+    details = [", ".join(f"{x}={own[x]}" for x in sorted(own) if (name, x) in differing) for name, own, _ in runs]
+    return [f"{name} ({detail})" if detail else name for (name, *_), detail in zip(runs, details, strict=True)]
+
+
 def produced(title: str, results: list[Result], options: Options, notes: Iterable[Note | str]) -> Produced:
     """A dataset for each task, with its questions as items wherever every run's score is the mean of them."""
     if not results:
@@ -64,15 +81,14 @@ def produced(title: str, results: list[Result], options: Options, notes: Iterabl
     fields = list(dict.fromkeys(field for result in results for field in result.definition))
     rows = _as_fractions(with_definitions(rows, fields, {x: x for x in _CELL}, options, of_methods=True))
     rows = _matched(rows, options) if "item" in rows else rows
-    unneeded = {"run", "hash", *fields, *(x.name for x in rows if not x.count() and x.name != "value")}
-    columns = {"annotation" if name == DEFINITION else name: name for name in rows.columns if name not in unneeded}
+    rows = rows.select(column.name for column in rows if column.count() or column.name == "value")
     said = {
         f"Each task is scored by its first metric. {spell(metrics=...)} chooses others: {{names}}.": others,
         "Runs on another number of questions than most are not compared. They are of {names}.": partial,
         "Read without their questions, which some run lacks or does not average for its score: {names}.": unused,
     }
-    rows = rows.drop(unneeded - {*options.named_columns, *options.ignore}, strict=False)
-    return Produced(title, {"columns": columns}, rows, (*notes, *notes_of(said)))
+    columns = {role: role for role in _ROLES} | {"annotation": DEFINITION}
+    return Produced(title, {"columns": columns}, rows, (*notes, *notes_of(said)), unused=".*")
 
 
 def _first_metrics(results: list[Result], ignored: list[str]) -> tuple[list[Result], list[str]]:

@@ -9,8 +9,8 @@ import polars as pl
 
 from steadyrank.cards import HIGHER, LOWER, card_for
 from steadyrank.readers.producers.definitions import settings_of
-from steadyrank.readers.producers.evaluations import Item, Result, items_of, produced, spread
-from steadyrank.readers.producers.output import Document, Output, Produced, field, is_number, told_apart
+from steadyrank.readers.producers.evaluations import Item, Result, items_of, produced, spread, told_apart
+from steadyrank.readers.producers.output import Document, Output, Produced, field, is_number
 from steadyrank.readers.sources import start_of
 
 _SAMPLES = "_samples.jsonl"

@@ -13,19 +13,17 @@ from steadyrank.base import SteadyrankError
 from steadyrank.cards import HIGHER, LOWER
 from steadyrank.readers.producers.output import Document, Output, Produced
 from steadyrank.readers.sources import file_labels, opened, start_of
+from steadyrank.readers.table import HEADER
 
 _HEADER = (
     "name,iterations,real_time,cpu_time,time_unit,bytes_per_second,items_per_second,label,error_occurred,error_message"
 )
 _LONGEST_CONTEXT = 8000
-_NANOSECONDS = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}
+_NANOSECONDS = {"ns": 1.0, "us": 1e3, "ms": 1e6, "s": 1e9}
 _TIMES = ("real_time", "cpu_time")
-_SETTING = re.compile(
-    r"/(?:(?:real|manual|process)_time|(?:iterations|repeats|min_time|min_warmup_time):[\d.]+)(?=/|$)"
-)
+_SETTING = re.compile(r"/((real|manual|process)_time|(iterations|repeats|min_time|min_warmup_time):[\d.]+)(?=/|$)")
 _ARGUMENTS = re.compile(r"/(?=(?:[^/:]+:)?-?\d+[kMG]?(?:/|$))")
 _TIME = {"polarity": LOWER, "bounds": (0, None), "cost": True}
-_RATE = {**_TIME, "polarity": HIGHER}
 Run = Mapping[str, Any]
 
 
@@ -35,43 +33,52 @@ def read(output: Output) -> Produced | None:
         return None
     labels = file_labels([file.path for file in files])
     runs = [(label, *run) for label, file in zip(labels, files, strict=True) for run in _measured(file.content)]
-    units = Counter(run["time_unit"] for _, _, run in runs if run.get("time_unit"))
-    if strange := set(units) - set(_NANOSECONDS):
-        raise SteadyrankError(f"{files[0].path}: the time_unit must be ns, us, ms or s; not {min(strange)!r}.")
-    unit = max(units, key=units.__getitem__, default="ns")
-    metrics = output.options.metrics or ["real_time"]
-    seen: Counter[tuple[str, str]] = Counter()
-    records, parts = [], _functions_and_arguments({name for _, name, _ in runs})
-    for label, name, run in runs:
-        function, arguments = parts[name]
-        status = _status(run)
-        seen[label, name] += 1
-        for metric in dict.fromkeys(["real_time", *(x for x in metrics if x in run)]):
-            value = _value(run, metric, unit) if status == "ok" else None
-            records.append((label, name, function, arguments, seen[label, name], metric, value, status))
-    names = ("file", "name", "function", "arguments", "run", "metric", "value", "status")
-    rows = pl.DataFrame(records, names, orient="row", infer_schema_length=None)
-    shared = len(seen) > len({name for _, name in seen})
+    names = _names({(label, name) for label, name, _ in runs})
+    records = [_values(run) | names[name] | {"file": label} for label, name, run in runs]
+    rows, unit = _in_one_unit(pl.DataFrame(records, infer_schema_length=None))
+    rows = rows.with_columns(run=pl.int_range(1, pl.len() + 1).over("file", "name"))
+    shared = rows.n_unique(["file", "name"]) > rows["name"].n_unique()
     keys = {"method": "file", "dataset": "name"} if shared else {"method": "function", "dataset": "arguments"}
-    rows = rows.drop({*names[:4]} - {*keys.values(), *output.options.named_columns})
     cards = dict.fromkeys(_TIMES, _TIME | {"unit": unit})
-    cards |= dict.fromkeys(("bytes_per_second", "items_per_second"), _RATE)
-    options = {
-        "columns": {**keys, "replicate": "run", **{role: role for role in ("metric", "value", "status")}},
-        "metrics": metrics,
-        "cards": {name: card for name, card in cards.items() if name in metrics},
-    }
-    return Produced(f"Google Benchmark times in {unit}", options, rows, notes=output.unread(files))
+    cards |= dict.fromkeys(("bytes_per_second", "items_per_second"), _TIME | {"polarity": HIGHER})
+    columns = {**keys, "metric": HEADER, "replicate": "run", "status": "status"}
+    options = {"columns": columns, "metrics": ["real_time"], "cards": cards}
+    return Produced(f"Google Benchmark times in {unit}", options, rows, output.unread(files), unused=".*")
 
 
-def _functions_and_arguments(names: set[str]) -> dict[str, tuple[str, str]]:
-    """A label is an argument (``BM_sort/small``), unless one fixture has it before numbers (``Sort/heap/8``)."""
-    split = {name: _ARGUMENTS.split(name, maxsplit=1) for name in names}
+def _values(run: Run) -> dict[str, str | None]:
+    """A run as text. One that failed or was skipped reports a time of 0, which is not kept."""
+    skipped = run.get("skipped") or run.get("error_message")
+    status = "failed" if run.get("error_occurred") in (True, "true") else "missing" if skipped else "ok"
+    measured = {key: str(x) for key, x in run.items() if status == "ok" and x not in (None, "")}
+    return dict.fromkeys((*_TIMES, "time_unit")) | measured | {"status": status}
+
+
+def _in_one_unit(rows: pl.DataFrame) -> tuple[pl.DataFrame, str]:
+    """The times in the unit that most have. Versions that wrote no unit measured in nanoseconds."""
+    units = Counter(rows["time_unit"].drop_nulls())
+    if strange := set(units) - set(_NANOSECONDS):
+        raise SteadyrankError(f"Google Benchmark's time_unit must be ns, us, ms or s; not {min(strange)!r}.")
+    unit = max(units, key=units.__getitem__, default="ns")
+    own = pl.col("time_unit").cast(pl.String).fill_null("ns").replace_strict(_NANOSECONDS)
+    return rows.with_columns(pl.col(_TIMES).cast(pl.Float64) * own / _NANOSECONDS[unit]), unit
+
+
+def _names(benchmarks: set[tuple[str, str]]) -> dict[str, dict[str, str]]:
+    """The parts of each name, without the settings of its timer unless they tell two benchmarks of a file apart.
+
+    A label is an argument (``BM_sort/small``), unless one fixture has it before numbers (``Sort/heap/8``).
+    """
+    plain = {name: _SETTING.sub("", name) for _, name in benchmarks}
+    alike = {name for (_, name), n in Counter((file, plain[name]) for file, name in benchmarks).items() if n > 1}
+    shown = {name: name if plain[name] in alike else plain[name] for name in plain}
+    split = {name: _ARGUMENTS.split(shown[name], maxsplit=1) for name in shown}
     labels = Counter(stem.partition("/")[2] for stem in {stem for stem, *_ in split.values()})
     parts = {}
     for name, (stem, *numbers) in split.items():
         function = stem if numbers and labels[stem.partition("/")[2]] == 1 else stem.partition("/")[0]
-        parts[name] = function, name[len(function) + 1 :] or "none"
+        arguments = shown[name][len(function) + 1 :] or "none"
+        parts[name] = {"name": shown[name], "function": function, "arguments": arguments}
     return parts
 
 
@@ -106,23 +113,6 @@ def _measured(runs: list[Run]) -> Iterator[tuple[str, Run]]:
             fitted = statistic in ("BigO", "RMS") and not run.get("iterations")
             aggregate = fitted or (stem in means and run.get("iterations") == means[stem].get("iterations"))
         if not aggregate:
-            yield _SETTING.sub("", name), run
+            yield name, run
         elif statistic == "mean" and stem not in names:
-            yield _SETTING.sub("", stem), run
-
-
-def _status(run: Run) -> str:
-    if run.get("error_occurred") in (True, "true"):
-        return "failed"
-    return "missing" if run.get("skipped") or run.get("error_message") else "ok"
-
-
-def _value(run: Run, metric: str, unit: str) -> float | None:
-    if run.get(metric) in (None, ""):
-        return None
-    try:
-        value = float(run[metric])
-    except (TypeError, ValueError):
-        raise SteadyrankError(f"The {metric} of {run['name']} is not a number: {run[metric]!r}.") from None
-    # Versions that wrote no unit measured in nanoseconds.
-    return value * _NANOSECONDS[run.get("time_unit") or "ns"] / _NANOSECONDS[unit] if metric in _TIMES else value
+            yield stem, run

@@ -14,8 +14,8 @@ from typing import IO, Any, NamedTuple
 from steadyrank.base import SteadyrankError, counted
 from steadyrank.readers.formats.blocks import LONGEST_DOCUMENT
 from steadyrank.readers.producers.definitions import settings_of, shown
-from steadyrank.readers.producers.evaluations import Item, Result, items_of, produced, spread
-from steadyrank.readers.producers.output import Output, Produced, field, is_number, notes_of, told_apart
+from steadyrank.readers.producers.evaluations import Item, Result, items_of, produced, spread, told_apart
+from steadyrank.readers.producers.output import Output, Produced, field, is_number, notes_of
 from steadyrank.readers.sources import opened, reporting, start_of
 
 _BLOCK = 1 << 22

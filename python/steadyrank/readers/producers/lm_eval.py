@@ -9,8 +9,8 @@ from typing import Any
 
 from steadyrank.cards import HIGHER, LOWER
 from steadyrank.readers.producers.definitions import pairs_of, settings_of
-from steadyrank.readers.producers.evaluations import Item, Result, items_of, produced, spread
-from steadyrank.readers.producers.output import Document, Output, Produced, field, is_number, notes_of, told_apart
+from steadyrank.readers.producers.evaluations import Item, Result, items_of, produced, spread, told_apart
+from steadyrank.readers.producers.output import Document, Output, Produced, field, is_number, notes_of
 from steadyrank.readers.sources import file_labels
 
 # In the order in which the harness itself looks for a model's name.

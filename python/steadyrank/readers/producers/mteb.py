@@ -40,11 +40,7 @@ def read(output: Output) -> Produced | None:
         if metric == _MAIN or metric in metrics
     ]
     rows = pl.DataFrame(records, _SCHEMA, orient="row")
-    if "split" not in output.options.named_columns:
-        # The test split; failing that, all but the training data.
-        usual = pl.when(pl.col("dataset").is_in(_ON_DEV)).then(pl.lit("dev")).otherwise(pl.lit("test"))
-        rank = (pl.col("split") == usual).cast(int) - (pl.col("split") == "train").cast(int)
-        rows = rows.filter(rank == rank.max().over("dataset")).drop("split")
+    rows = rows if "split" in output.options.named_columns else _usual_splits(rows)
     rows, parts = _aggregated(rows, output.options.keep)
     columns = {role: role for role in ("method", "dataset", "item", "metric", "value")}
     options = {"columns": columns, "metrics": metrics, "cards": {_MAIN: {"polarity": HIGHER}}}
@@ -54,6 +50,15 @@ def read(output: Output) -> Produced | None:
     }
     unread = output.unread(files, "model_meta.json", "run_settings.jsonl")
     return Produced("MTEB results", options, rows, (*unread, *notes_of(said)))
+
+
+def _usual_splits(rows: pl.DataFrame) -> pl.DataFrame:
+    """The test split, unless at most half of the models ran it: MTEB then scores the task on its other splits."""
+    usual = pl.when(pl.col("dataset").is_in(_ON_DEV)).then(pl.lit("dev")).otherwise(pl.lit("test"))
+    rows = rows.with_columns(models=pl.col("method").n_unique().over("dataset", "split"))
+    common = 2 * pl.col("models") > pl.col("models").max().over("dataset")
+    rows = rows.with_columns(rank=pl.when(pl.col("split") != usual).then(1).when(common).then(2).otherwise(0))
+    return rows.filter(pl.col("rank") == pl.col("rank").max().over("dataset")).drop("split", "models", "rank")
 
 
 def _holds_scores(scores: Mapping[str, object]) -> bool:
@@ -98,8 +103,7 @@ def _one_revision(files: list[Document], output: Output) -> tuple[dict[tuple[str
 
 
 def _model(folder: Path, flat: bool, output: Output) -> str:
-    meta = folder / "model_meta.json"
-    named = field(output.parsed(meta), "name") if meta.is_file() else None
+    named = field(output.parsed(folder / "model_meta.json"), "name")
     if folder.parent.name == "experiments":
         return f"{named or _model(folder.parent.parent, False, output)} ({folder.name})"
     return str(named or (folder if flat else folder.parent).name.replace("__", "/"))

@@ -53,7 +53,7 @@ def _holds_runs(content: Any) -> bool:
 
 def _info(file: Document, name: str, output: Output) -> list[Record]:
     path = file.path.with_name(f"{name}.json")
-    found = field(file.content, name) or (output.parsed(path) if path.exists() else [])
+    found = field(file.content, name) or output.parsed(path) or []
     if not isinstance(found, list) or not all(isinstance(record, dict) for record in found):
         raise SteadyrankError(f"{path} must hold a list of records.")
     return found

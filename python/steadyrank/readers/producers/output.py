@@ -1,7 +1,6 @@
 """What a tool may have written, as documents or as a table."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -21,12 +20,17 @@ _LARGEST_DOCUMENT = 50_000_000
 
 
 class Produced(NamedTuple):
-    """What a tool says of its files. `options` are keywords of `read_scores`; `rows` are read in their place."""
+    """What a tool says of its files. `options` are keywords of `read_scores`; `rows` are read in their place.
+
+    `options` may give roles to columns that only some versions write. `unused` is a pattern for the columns that are
+    not worth a mention, unless they have a role or the caller names them.
+    """
 
     title: str
     options: Mapping[str, Any]
     rows: pl.DataFrame | Table
     notes: tuple[Note | str, ...] = ()
+    unused: str = ""
 
 
 class Document(NamedTuple):
@@ -53,11 +57,6 @@ class Output:
         more = [path for path in dict.fromkeys(paths) if path.is_file() and path.resolve() not in have]
         return Output([*self.sources, *more], self.options) if more else self
 
-    def without(self, name: str) -> "Output":
-        """The output without the files of this name, if there are others."""
-        rest = [x for x in self.sources if not (isinstance(x, Path) and x.name == name)]
-        return Output(rest, self.options) if 0 < len(rest) < len(self.sources) else self
-
     def files(self) -> list[tuple[Path, Path | bytes]]:
         """The sources that are files or their contents, each with its path."""
         found = [x for x in self.sources if isinstance(x, bytes) or (isinstance(x, Path) and x.is_file())]
@@ -70,7 +69,9 @@ class Output:
         return mappings + [Document(path, self.parsed(x)) for path, x in self.files() if _is_document(x)]
 
     def parsed(self, source: Path | bytes) -> Any:
-        """The JSON in a file."""
+        """The JSON in a file, or None if there is no such file."""
+        if isinstance(source, Path) and not source.is_file():
+            return None
         with opened(source, self.options) as file:
             return parse_json(file.read())
 
@@ -145,22 +146,3 @@ def field(content: Any, *keys: str) -> Any:
 def is_number(value: Any) -> bool:
     """Whether a value of a document is a number, which a flag is not."""
     return isinstance(value, int | float) and not isinstance(value, bool)
-
-
-def told_apart(runs: list[tuple[str, dict[str, str], list[str]]]) -> list[str]:
-    """The method of each run, from its model's name, its settings and its datasets.
-
-    Runs of one model that meet on a dataset with different settings are different methods, named with those settings.
-    """
-    values: dict[tuple[str, str], list[dict[str, str]]] = defaultdict(list)
-    for name, settings, datasets in runs:
-        for dataset in datasets:
-            values[name, dataset].append(settings)
-    differing: dict[str, set[str]] = defaultdict(set)
-    for (name, _), met in values.items():
-        differing[name] |= {key for settings in met for key in settings if len({x.get(key) for x in met}) > 1}
-    methods = []
-    for name, settings, _ in runs:
-        detail = ", ".join(f"{key}={settings[key]}" for key in sorted(differing[name]) if key in settings)
-        methods.append(f"{name} ({detail})" if detail else name)
-    return methods

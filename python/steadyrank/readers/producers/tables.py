@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from steadyrank.base import Note
-from steadyrank.cards import HIGHER, LOWER, card_for
+from steadyrank.cards import HIGHER, LOWER, card_for, own_card
 from steadyrank.readers.cells import truth
 from steadyrank.readers.options import Options
 from steadyrank.readers.producers.output import Output, Produced, field, notes_of, origin_columns
@@ -14,14 +14,15 @@ from steadyrank.readers.table import HEADER, PART, ROW, Table
 
 # GIFT-Eval's leaderboard ranks by two of the eleven losses: MASE, and the weighted quantile loss, which it calls CRPS.
 _GIFT_METRICS = ["eval_metrics/MASE[0.5]", "eval_metrics/mean_weighted_sum_quantile_loss"]
+_GIFT_ANNOTATIONS = ["domain", "num_variates", "seen_test_data"]
 _GIFT_CARDS = {"eval_metrics/ND[0.5]": {"polarity": LOWER, "bounds": (0, None)}}
 _SPLIT = re.compile(r"split(\d+)_test_(.+)")
 _SEARCH_COLUMNS = re.compile(r"(?:split\d+|mean|std|rank)_(?:test|train|fit|score)_.+|param_.+|params|iter|n_resources")
 _TIMES = {"mean_fit_time": "fit_time", "mean_score_time": "score_time"}
 _SEARCH_SIGNATURE = (*_TIMES, "std_fit_time", "std_score_time")
 _STATUSES = {"FINISHED": "ok", "FAILED": "failed", "KILLED": "failed", "RUNNING": "missing", "SCHEDULED": "missing"}
+_BOOKKEEPING = r"tags\.mlflow\.(?!runName).*|artifact_uri|(start|end)_time|Start Time|Duration|Source (Type|Name)|User"
 _STAGES = {"train": -1, "training": -1, **dict.fromkeys(("val", "valid", "validation", "eval", "dev"), 1), "test": 2}
-_RUN_NAME = "tags.mlflow.runName"
 _DOWNLOAD = ("Run ID", "Name", "Source Type", "Source Name", "User", "Status")
 # Under the names that the recipe scib weighs them by.
 _GROUPS = {"Bio conservation": "bio_conservation", "Batch correction": "batch_correction"}
@@ -30,7 +31,9 @@ _AGGREGATE = "Aggregate score"
 
 def gift_eval(output: Output) -> Produced | None:
     """For each model an ``all_results.csv``, which may spell its name in several ways, and a ``config.json``."""
-    if (table := output.without("config.json").table_with("dataset", "model", *_GIFT_METRICS)) is None:
+    results = [x for x in output.sources if not (isinstance(x, Path) and x.name == "config.json")]
+    output = Output(results, output.options) if 0 < len(results) < len(output.sources) else output
+    if (table := output.table_with("dataset", "model", *_GIFT_METRICS)) is None:
         return None
     names, leaks, notes = {}, {}, []
     for (part,), rows in table.rows.select(PART, "dataset", "model").collect().group_by(PART, maintain_order=True):
@@ -42,13 +45,12 @@ def gift_eval(output: Output) -> Produced | None:
             names[part] = str(spellings.mode().min())
             words = "One file calls its model {0}, and also {names}. They are read as one method."
             notes.append(Note("producer", words, (names[part], *sorted(set(spellings) - {names[part]}))))
-        if (config := place.with_name("config.json")).is_file():
-            leaks[part] = truth(str(field(output.parsed(config), "testdata_leakage")))
+        if config := output.parsed(place.with_name("config.json")):
+            leaks[part] = truth(str(field(config, "testdata_leakage")))
     model = pl.col(PART).replace_strict(names, default=pl.col("model").cast(pl.String), return_dtype=pl.String)
     seen = pl.col(PART).replace_strict(leaks, default=None, return_dtype=pl.Boolean)
     table = table.with_columns(model=model, seen_test_data=seen) if leaks else table.with_columns(model=model)
-    annotations = [name for name in ("domain", "num_variates", "seen_test_data") if name in table.columns]
-    columns = {"method": "model", "dataset": "dataset", "metric": HEADER, "annotation": annotations}
+    columns = {"method": "model", "dataset": "dataset", "metric": HEADER, "annotation": _GIFT_ANNOTATIONS}
     options = {"columns": columns, "metrics": _GIFT_METRICS, "cards": _GIFT_CARDS}
     return Produced("GIFT-Eval results", options, table, (*notes,))
 
@@ -107,25 +109,36 @@ def _setting(table: Table) -> pl.Expr:
 
 def mlflow(output: Output) -> Produced | None:
     """The runs of ``search_runs`` or of the download. MLflow keeps no directions, so some may be asked for."""
+    given = output.options
     if table := output.table_with(*_DOWNLOAD):
-        # The download does not mark which columns are parameters and which are metrics.
-        table = _without(table, ["Start Time", "Duration", "Source Type", "Source Name", "User"], output)
-        numbers = [name for name in table.columns if name not in _DOWNLOAD and table.kind(name) == "number"]
-        known = [name for name in numbers if card_for(name) or output.options.states(name)]
-        return _mlflow_runs(table, "Name", "Run ID", "Status", known or numbers, output)
-    table = output.table_with("run_id", "experiment_id", "status")
-    logged = [name for name in table.columns if name.startswith("metrics.")] if table else []
-    if table is None or not logged:
-        return None
-    bookkeeping = [name for name in table.columns if name.startswith("tags.mlflow.") and name != _RUN_NAME]
-    table = _without(table, [*bookkeeping, "artifact_uri", "start_time", "end_time"], output)
-    return _mlflow_runs(table, _RUN_NAME, "run_id", "status", logged, output)
+        run, name, status = "Run ID", "Name", "Status"
+        # The download puts an apostrophe before a minus sign, and does not mark which columns are metrics.
+        table = table.with_columns(pl.col(pl.String).str.replace(r"^'-", "-"))
+        numbers = [x for x in table.columns if x not in (*_DOWNLOAD, "Duration") and table.kind(x) == "number"]
+        logged = [x for x in numbers if card_for(x) or given.states(x)] or numbers
+    else:
+        run, name, status = "run_id", "tags.mlflow.runName", "status"
+        table = output.table_with(run, "experiment_id", status)
+        if not table or not (logged := [x for x in table.columns if x.startswith("metrics.")]):
+            return None
+    unscored = _unscored(table, logged, given)
+    metrics = [x for x in logged if x not in set(given.ignore).union(*unscored.values())]
+    verb = "Not scored, being" if metrics else "Scored for want of other metrics, although"
+    notes = () if given.metrics else notes_of({f"{verb} {why}: {{names}}.": names for why, names in unscored.items()})
+    named = pl.col(name).cast(pl.String).replace("", None) if name in table.columns else pl.lit(None, pl.String)
+    table = table.with_columns(named.fill_null(pl.col(run).cast(pl.String)).alias(name), pl.col(status).cast(pl.String))
+    columns = {"method": name, "metric": HEADER, "status": status}
+    options = {"columns": columns, "markers": _STATUSES, "metrics": metrics or logged}
+    return Produced("MLflow runs", options, table, notes, _BOOKKEEPING)
 
 
 def _stage(name: str) -> tuple[int, str]:
-    """How far a metric's data are held out, and its name without them. Keras names training values by no word."""
+    """How far a metric's data are held out, and which metric it is. Keras names training values by no word."""
     words = re.split(r"[\s_./-]+", name.casefold().removeprefix("metrics."))
-    return next((_STAGES[x] for x in words if x in _STAGES), 0), "_".join(word for word in words if word not in _STAGES)
+    bare = "_".join(word for word in words if word not in _STAGES)
+    # acc is accuracy, but top1 and top5 are two metrics with one card.
+    card = None if re.search(r"\d", bare) else own_card(bare)
+    return next((_STAGES[x] for x in words if x in _STAGES), 0), card.id if card else bare
 
 
 def _unscored(table: Table, logged: list[str], options: Options) -> dict[str, list[str]]:
@@ -135,29 +148,13 @@ def _unscored(table: Table, logged: list[str], options: Options) -> dict[str, li
     costs = [name for name in free if (card := card_for(name)) and card.cost]
     best = {bare: stage for stage, bare in sorted(stages.values())}
     seen = [x for x, (stage, bare) in stages.items() if x in free and x not in costs and stage < max(best[bare], 0)]
-    counts = [name for name in free if name not in seen and card_for(name) is None and table.is_whole(name)]
+    system = [name for name in free if name.removeprefix("metrics.").startswith("system/")]
+    counts = [x for x in free if x not in (*seen, *system) and card_for(x) is None and table.is_whole(x)]
     return {
         "measured on data that the run was trained or tuned on": seen,
+        "the last readings of the machine's monitors": system,
         "whole numbers with no known direction": counts,
     }
-
-
-def _without(table: Table, bookkeeping: list[str], output: Output) -> Table:
-    unused = set(bookkeeping) - {*output.options.named_columns, *output.options.ignore}
-    return table.then(lambda rows: rows.drop(unused, strict=False))
-
-
-def _mlflow_runs(table: Table, name: str, id: str, status: str, logged: list[str], output: Output) -> Produced:
-    unscored = _unscored(table, logged, output.options)
-    unwanted = set(output.options.ignore).union(*unscored.values())
-    metrics = [name for name in logged if name not in unwanted]
-    notes = notes_of({f"Not scored, being {why}: {{names}}.": names for why, names in unscored.items()})
-    named = pl.col(name).cast(pl.String).replace("", None) if name in table.columns else pl.lit(None, pl.String)
-    table = table.with_columns(named.fill_null(pl.col(id).cast(pl.String)).alias(name), pl.col(status).cast(pl.String))
-    markers = {word: _STATUSES[word] for word in table.distinct(status) if word in _STATUSES}
-    columns = {"method": name, "metric": HEADER, "status": status}
-    options = {"columns": columns, "markers": markers, "metrics": metrics or logged}
-    return Produced("MLflow runs", options, table, notes if metrics and not output.options.metrics else ())
 
 
 def scib_metrics(output: Output) -> Produced | None:
@@ -172,8 +169,6 @@ def scib_metrics(output: Output) -> Produced | None:
     if not cards or _AGGREGATE not in types.values():
         return None
     totals = {name: {"polarity": HIGHER} for name in types if name not in cards}
-    columns: dict[str, str | list[str]] = {"method": embedding, "metric": HEADER}
-    if origins := origin_columns(table):
-        columns["dataset"] = origins
+    columns = {"method": embedding, "dataset": origin_columns(table), "metric": HEADER}
     options = {"columns": columns, "metrics": list(cards), "cards": cards | totals}
     return Produced("scib-metrics results", options, table.filter(~is_type))
