@@ -102,6 +102,13 @@ def test_fev_has_its_losses_once_and_its_times_as_costs(saved):
     assert run.ranking["method"].to_list() == ["alder", "birch"]
 
 
+def test_fev_tasks_with_different_metrics_count_once_each_as_on_its_leaderboard(saved):
+    rows = "alder,hub/sets,7,WAPE,rain,0.4,0,8,,,0.4\nbirch,hub/sets,7,WAPE,rain,0.3,4,2,,,0.3"
+    path = saved(FEV.replace("\n", ",\n").replace("MASE,", "MASE,WAPE") + rows)
+    assert sr.rank(path).ranking["score"].to_list() == pytest.approx([2 / 3, 1 / 3])
+    assert sr.rank(path, recipe="fev", baseline="birch").ranking["score"].to_list() == pytest.approx([2 / 3, 1 / 3])
+
+
 def test_gift_eval_is_ranked_by_the_two_losses_of_its_leaderboard(saved):
     bench = sr.read_scores(saved(GIFT_EVAL))
     assert (bench.metrics, order(bench)) == ((MASE, CRPS), ["alder", "birch"])

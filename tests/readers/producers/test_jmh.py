@@ -46,3 +46,13 @@ def test_throughputs_in_two_units_are_converted(tmp_path):
     path = save(tmp_path, f"{HEADER}|p.heap,thrpt,1,5,9000.0,1,ops/s,10|p.list,thrpt,1,5,2.0,0.2,ops/us,10")
     bench = sr.read_scores(path)
     assert (bench.values.ravel().tolist(), bench.cards[0].unit) == (pytest.approx([0.009, 2]), "ops/us")
+
+
+def test_parameters_keep_their_spelling(tmp_path):
+    path = save(tmp_path, f"{HEADER}|p.heap,avgt,1,5,1.5,0.1,ms/op,2|p.heap,avgt,1,5,2.5,0.1,ms/op,2.0")
+    assert sr.read_scores(path).methods == ("2", "2.0")
+
+
+def test_scores_in_a_locale_with_decimal_commas_are_read(tmp_path):
+    rows = 'p.heap,avgt,1,5,"528,857143","2,100000",us/op,10|p.list,avgt,1,1,"1,500000",NaN,us/op,10'
+    assert sr.read_scores(save(tmp_path, f"{HEADER}|{rows}")).values.ravel().tolist() == [528.857143, 1.5]

@@ -113,7 +113,7 @@ def _metrics(rows: pl.DataFrame, options: Tool, tool: Tool, given: Options) -> t
     across = options["columns"]["metric"] == HEADER
     metrics = [x for x in options["metrics"] if x in (rows.columns if across else rows[options["columns"]["metric"]])]
     own, value = tool.get("own_metric", (None, None))
-    if own not in rows.columns or given.metrics:
+    if given.metrics or own not in rows.columns or not rows[own].count():
         return rows, metrics
     optimised = rows[own].drop_nulls().unique().sort().to_list()
     rows = rows.with_columns(pl.when(pl.col(own) == x).then(value).alias(x) for x in optimised)
@@ -124,7 +124,9 @@ def _settled(rows: pl.DataFrame, origins: list[str], tool: Tool, given: Options)
     """The roles of the settings that vary. The files are among them if they share a benchmark."""
     settings = [name for name in rows.columns if re.fullmatch(tool["settings"], name) and name not in origins]
     settings.sort(key=lambda name: name not in tool.get("usual", ()))
-    rows = rows.with_columns(pl.col(settings).cast(pl.String).str.replace(r"^(\d+)\.0$", "$1").fill_null("unset"))
+    floats = [name for name in settings if rows[name].dtype.is_float()]
+    rows = rows.with_columns(pl.col(floats).cast(pl.String).str.strip_suffix(".0"))
+    rows = rows.with_columns(pl.col(settings).cast(pl.String).fill_null("unset"))
     if (name := tool.get("template")) and len(settings) > 1:
         rows = _with_template(rows, name, [x for x in settings if x != name], origins)
     settings += origins if rows.n_unique([*settings, *origins]) > rows.n_unique(settings) else []

@@ -154,8 +154,6 @@ def _archived(archive: zipfile.ZipFile) -> Iterator[tuple[str, Any]]:
     journal = [name for name in names if name.startswith("_journal/summaries/")]
     for name in ["summaries.json"] if "summaries.json" in names else journal:
         yield "samples", _member(archive, name).parts()
-    if "summaries.json" not in names and not journal:
-        yield "samples", (_member(archive, name).value() for name in names if name.startswith("samples/"))
 
 
 def _member(archive: zipfile.ZipFile, name: str) -> JsonStream:
