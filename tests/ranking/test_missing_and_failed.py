@@ -266,3 +266,18 @@ def test_a_method_placed_on_an_earlier_releases_result_wins_at_most_everything()
     earlier = sr.rank(one_metric([[0.6, 0.6], [0.5, 0.5]]), recipe=EARLIER)
     new = sr.Benchmark.from_arrays([[[0.9], [0.9]]], methods=["new"], metrics=["accuracy"])
     assert column(sr.place(new, on=earlier).ranking, "score") == {"new": 1, "A": 1, "B": 0}
+
+
+def test_overtaken_lists_each_pair_that_holes_have_turned_round():
+    rng = np.random.default_rng(0)
+    values = (rng.random((40, 1)) + rng.normal(0, 0.1, (40, 400))).clip(0, 1).round(1)
+    values[rng.random(values.shape) < 0.85] = np.nan
+    run = sr.rank(values[..., None], "higher", min_coverage=0)
+    ranks, of = dict(run.ranking["method", "rank"].rows()), dict(zip(run.benchmark.methods, values, strict=True))
+    expected = [
+        (above, below, np.count_nonzero(~np.isnan(of[above] - of[below])))
+        for above in ranks
+        for below in ranks
+        if ranks[above] < ranks[below] and (of[below] > of[above]).any() and not (of[below] < of[above]).any()
+    ]
+    assert expected and run.overtaken.rows() == expected

@@ -3,13 +3,16 @@
 import numpy as np
 
 from steadyrank import pipeline
-from steadyrank.base.arrays import Floats, Ints, Mask, chunks, divide, highest
+from steadyrank.base.arrays import Floats, Mask, divide, highest, present
 from steadyrank.base.ties import TOLERANCE, snap
 from steadyrank.benchmark import FAILED, OK, among, picked
 from steadyrank.pipeline.outcome import contributions
 from steadyrank.ranking.fields import TableData, labels
 from steadyrank.ranking.refusals import reason
 from steadyrank.ranking.study import Study
+
+_SCREENED = 48
+"""Most rivals are behind in one of so many cells taken at random, which spares a look at the rest."""
 
 
 def share_of_cells(study: Study, status: int = OK) -> Floats:
@@ -89,34 +92,21 @@ def overtaken(study: Study) -> TableData:
         return {}
     good = study.oriented()
     good = np.where(study.status == FAILED, -np.inf, snap(good, np.abs(good)))[study.observed]
-    good = good[np.random.default_rng(0).permutation(len(good))]
-    ranks, seen, found = study.outcome.ranks[0], (~np.isnan(good)).astype(np.float32), []
-    for part in chunks(len(ranks), len(ranks)):
-        meet = seen[:, part].T @ seen > 0
-        found.append(_never_behind(good, meet & (ranks[part, None] < ranks) & (gappy[part, None] | gappy), part))
-    above, below, met = (np.concatenate(side) for side in zip(*found, strict=True))
-    order = np.lexsort((ranks[below], ranks[above]))
-    above, below, met = above[order], below[order], met[order]
-    return {"above": labels(study.methods, above), "below": labels(study.methods, below), "n_cells": met}
-
-
-def _never_behind(good: Floats, candidates: Mask, rows: slice) -> tuple[Ints, Ints, Ints]:
-    """Most pairs fall at the first few cells, which are in a shuffled order; the rest are followed one by one."""
-    for cell in good[:12]:
-        candidates &= ~(cell[rows, None] > cell)
-    above, below = np.nonzero(candidates)
-    above += rows.start
-    ahead, met = np.zeros(len(above), dtype=bool), np.zeros(len(above), dtype=int)
-    start = 0
-    while start < len(good) and len(above):
-        block = good[start : start + max(4, 100_000 // len(above))]
-        start += len(block)
-        upper, lower = block[:, above], block[:, below]
-        keep = ~(upper > lower).any(axis=0)
-        ahead |= (lower > upper).any(axis=0)
-        met += (upper <= lower).sum(axis=0)
-        above, below, ahead, met = above[keep], below[keep], ahead[keep], met[keep]
-    return above[ahead], below[ahead], met[ahead]
+    ranks = study.outcome.ranks[0]
+    order = np.argsort(ranks, kind="stable")
+    good = good[np.ix_(np.random.default_rng(0).permutation(len(good)), order)]
+    ranks, gappy, found = ranks[order], gappy[order], [np.empty((3, 0), dtype=int)]
+    for place, own in enumerate(good.T):
+        cells = np.flatnonzero(~np.isnan(own))
+        behind = (good[cells[:_SCREENED]] < own[cells[:_SCREENED], None]).any(axis=0)
+        if len(rivals := np.flatnonzero((ranks > ranks[place]) & (gappy | gappy[place]) & ~behind)):
+            theirs, ours = good[np.ix_(cells, rivals)], own[cells, None]
+            better = (theirs > ours).any(axis=0) & ~(theirs < ours).any(axis=0)
+            found.append(np.stack([np.full(len(rivals), place), rivals, present(theirs, 0)[0]])[:, better])
+    above, below, met = np.hstack(found)
+    rows = np.lexsort((ranks[below], ranks[above]))
+    above, below = order[above[rows]], order[below[rows]]
+    return {"above": labels(study.methods, above), "below": labels(study.methods, below), "n_cells": met[rows]}
 
 
 def best_first(study: Study) -> list[str]:
