@@ -161,8 +161,8 @@ class Run(Report):
         }
         tables: dict[str, Any] = {name: cls.table_fields[name].convert(given) for name, given in made.items()}
         large = len(study.methods) * len(study.datasets) > _MOST_ROWS
-        uncapped = evidence.first_uncapped(study)
-        opening = who_is_first(study, tables["ranking"]) + uncapped_words(uncapped)
+        uncapped, leader = evidence.first_uncapped(study), tables["ranking"].row(0, named=True)
+        opening = who_is_first(study, leader.get("skill_score")) + uncapped_words(uncapped)
         return cls(
             study,
             conclusion=Finding("info", opening, tuple(study.first)),

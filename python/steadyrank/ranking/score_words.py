@@ -13,6 +13,7 @@ from steadyrank.benchmark import OK, picked
 from steadyrank.pipeline import POOLINGS
 from steadyrank.pipeline.normalization import rules_for
 from steadyrank.pipeline.pooling_rules import Figure
+from steadyrank.ranking.evidence import share_of_cells
 from steadyrank.ranking.fields import Table, scalar_kind
 from steadyrank.ranking.study import Study
 
@@ -174,26 +175,25 @@ def uncapped_words(methods: Sequence[str] | None) -> str:
     return f" {listed(methods, 3)} would {place} if the results that {lack} measured ones."
 
 
-def who_is_first(study: Study, ranking: pl.DataFrame) -> str:
-    """The head of a `ranking` that has the best first, in a sentence."""
-    methods = ranking["method"].to_list()
-    ranks, scores, coverage = (ranking[column].to_numpy() for column in ("rank", "score", "coverage"))
-    first, rest = np.flatnonzero(ranks == 1), np.flatnonzero(ranks > 1)
-    names, best, alone = listed(picked(methods, first)), scores[first[0]], len(first) == 1
-    if not len(rest):
+def who_is_first(study: Study, skill_score: float | None = None) -> str:
+    """The head of the ranking in a sentence, and the leader's `skill_score` in another."""
+    ranks, scores, coverage = study.outcome.ranks[0], study.outcome.scores[0], share_of_cells(study)
+    first, runners_up = ranks == 1, ranks == ranks.min(initial=np.inf, where=ranks > 1)
+    # Scores that tie but for rounding could be printed a digit apart, so the least stands for them, as in the table.
+    names, best, alone = listed(study.first), scores[first].min(), len(study.first) == 1
+    if not runners_up.any():
         if alone:
             return f"{names} is the only method that can be ranked, so there is nothing to compare."
-        return "The two methods tie." if len(first) == 2 else f"All {len(first)} methods tie."
-    if len(thin := first[coverage[first] < LEAST_COVERAGE]):
-        shares = f"{listed(picked(methods, thin), 3)} each have under half of the results"
+        return "The two methods tie." if len(study.first) == 2 else f"All {len(study.first)} methods tie."
+    if thin := picked(study.methods, first & (coverage < LEAST_COVERAGE)):
+        shares = f"{listed(thin, 3)} each have under half of the results"
         if len(thin) == 1:
-            shares = f"{methods[thin[0]]} has only {percent(coverage[thin[0]])} of the results"
+            shares = f"{thin[0]} has only {percent(coverage[first].min())} of the results"
         return f"No winner is named: the highest score ({best:.3f}) is that of {names}, but {shares}."
-    seconds = listed(picked(methods, ranks == ranks[rest[0]]), 3)
-    sentence = _lead_in_words(study, names, alone, best, seconds, scores[rest[0]])
-    skill = ranking["skill_score"][int(first[0])] if "skill_score" in ranking else None
-    if alone and skill is not None and names != study.baseline:
-        sentence += f" Its skill score against {study.baseline} is {skill:.1%}."
+    seconds = listed(picked(study.methods, runners_up), 3)
+    sentence = _lead_in_words(study, names, alone, best, seconds, scores[runners_up].min())
+    if alone and skill_score is not None and names != study.baseline:
+        sentence += f" Its skill score against {study.baseline} is {skill_score:.1%}."
     return sentence
 
 

@@ -7,25 +7,27 @@ from typing import Any, Literal, Unpack, cast
 import numpy as np
 import polars as pl
 
-from steadyrank.base import Finding, Note, SteadyrankError, listed, percent
+from steadyrank.base import Finding, Note, SteadyrankError, counted, listed, percent
 from steadyrank.base.arrays import Floats, Ints, present
+from steadyrank.base.records import Status
 from steadyrank.base.ties import TOLERANCE
 from steadyrank.base.words import number_text
-from steadyrank.benchmark import picked
 from steadyrank.mcda.checks import check
 from steadyrank.mcda.datasets.dataset_concordance import MOST_PAIRED
 from steadyrank.mcda.leader.over_datasets import FEWEST_UNITS, units_and_strata
-from steadyrank.mcda.leader.verdict_words import verdict_headline, verdict_in_words
-from steadyrank.mcda.leader.verdicts import Verdict, audit_options, verdicts
+from steadyrank.mcda.leader.verdicts import Verdict, Verdicts, audit_options, verdicts
 from steadyrank.ranking import About, Polarity, Report, Scores, Settings, Study
 from steadyrank.ranking.agreement import by_rank, first_shares
+from steadyrank.ranking.evidence import share_of_cells
 from steadyrank.ranking.fields import Table, labels, on_demand_if, table
-from steadyrank.ranking.score_words import is_win_rate
+from steadyrank.ranking.score_words import LEAST_COVERAGE, is_win_rate, who_is_first
 from steadyrank.ranking.variants import PARENT
 from steadyrank.stats.kendall import tau_matrix
 from steadyrank.stats.mean_tau import mean_tau_interval
 
 _MOST_METHODS_PAIRED = 300
+_WELL_BELOW = 0.9
+"""A leader's holes are mentioned if it has less than this part of the median method's results."""
 _PAIRS: dict[str, Any] = {
     **dict.fromkeys(("a", "b"), "string"),
     **dict.fromkeys(("difference", "difference_low", "difference_high", "p_ahead"), "float"),
@@ -181,15 +183,13 @@ def bootstrap(
     parents = _parents(study, p_first) if separate else None
     mean_tau, mean_tau_low, mean_tau_high = _mean_tau(study, verdict.level, seed)
     score_low, score_high = verdict.score_bounds()
+    neighbours = _pairs(verdict, order[:-1], order[1:])
+    notes = [Note("draws", words) for words in _notes(verdict)]
+    status: Status = "holds" if verdict.winner else "doubt"
     return Bootstrap(
         study,
-        conclusion=Finding(
-            "holds" if verdict.winner else "doubt",
-            verdict_in_words(found),
-            tuple(verdict.could_be_first or ()),
-            verdict_headline(found),
-        ),
-        remarks=[*_why(verdict, order), *(Note("draws", x) for x in _notes(verdict)), *_variants_together(parents)],
+        conclusion=Finding(status, _finding(found), tuple(verdict.could_be_first or ()), _headline(found)),
+        remarks=[*_why(verdict, neighbours), *notes, *_variants_together(parents)],
         options={"over": over, "draws": verdict.design.draws, "level": verdict.level, "seed": verdict.design.seed},
         winner=verdict.winner,
         top_sets=verdict.top_sets,
@@ -217,7 +217,7 @@ def bootstrap(
         ),
         scopes=[(v.over, v.winner, v.could_be_first, v.unit, v.decided_by) for v in scopes.values()],
         pairs=on_demand_if(len(order) > _MOST_METHODS_PAIRED, partial(_all_pairs, verdict, order)),
-        neighbours=_pairs(verdict, order[:-1], order[1:]),
+        neighbours=neighbours,
         parents=parents,
     )
 
@@ -253,13 +253,90 @@ def _parents(study: Study, p_first: Floats) -> pl.DataFrame:
     return shares.sort(pl.col("p_first").round(9), "method", descending=[True, False])
 
 
-def _why(verdict: Verdict, order: Ints) -> Iterator[Note]:
-    study = verdict.design.study
-    if len(order) > 1 and np.isfinite(ends := np.ravel(verdict.difference(order[:1], order[1:2]))).all():
-        scale, unit = (100, " points of win rate") if is_win_rate(study) else (1, " in score")
+def _finding(found: Verdicts) -> str:
+    """Who leads, and whether that holds on these datasets and on others."""
+    plain, other, study = found.plain, found.other, found.plain.design.study
+    leads, coverage = who_is_first(study), share_of_cells(study)
+    share, method = min(zip(coverage[study.outcome.ranks[0] == 1], study.first, strict=True))
+    if share < LEAST_COVERAGE or len(study.methods) == 1:
+        return leads
+    if share < 1 and (plain.decided_by == "missing as lost" or share < _WELL_BELOW * np.median(coverage)):
+        leads = f"{leads[:-1]}, though {method} has only {percent(share)} of the results."
+    confidence = f"{100 * plain.level:g}% confidence"
+    if plain.winner:
+        aside = plain.named(plain.aside)
+        unjudged = f", leaving aside {listed(aside, 3)} with too few results to judge" if aside else ""
+        claim = f"{plain.winner} is the winner: it would stay first {plain.where} ({confidence}){unjudged}."
+        if other is None:
+            return f"{leads} {claim}"
+        also = "It would also stay first" if other.winner else "It is not sure to stay first"
+        return f"{leads} {claim} {also} {other.where}."
+    if other and other.winner:
+        claim = f"{other.winner} would stay first {other.where} ({confidence})."
+        return f"{leads} {claim} Beyond that there is no clear winner{_doubt(plain, confidence)}"
+    nor = f" Nor is there one {other.where}." if other else ""
+    return f"{leads} There is no clear winner{_doubt(plain, confidence)}{nor}"
+
+
+def _headline(found: Verdicts) -> str:
+    """The answer to "is the leader really ahead?" in one line."""
+    plain, other = found.plain, found.other
+    if plain.winner:
+        alone = plain.over == "replicates" and not (other and other.winner)
+        return f"Yes: {plain.winner} is ahead of each rival beyond chance{f', {plain.where}' if alone else ''}."
+    if plain.could_be_first is None:
+        return "The data are too few to say."
+    could, count, unjudged = int((plain.rank_low == 1).sum()), len(plain.place), int((~plain.judged).sum())
+    doubt = f"{'any' if could == count > 2 else f'{could:,}'} of the {counted(count, 'method')} could be first"
+    if unjudged:
+        doubt += f", and {unjudged:,} {'has' if unjudged == 1 else 'have'} too few results to judge"
+    if plain.decided_by or could < 2:
+        doubt = _guarded(plain) if plain.decided_by else "too many results are missing to say"
+    return f"Only {other.where}; beyond that, {doubt}." if other and other.winner else f"Not clearly: {doubt}."
+
+
+def _guarded(verdict: Verdict) -> str:
+    leader, everyone = int(verdict.place.argmin()), np.arange(len(verdict.place))
+    rivals = verdict.named(verdict.guard(everyone[[leader]], everyone) == verdict.decided_by)
+    return verdict.reason(str(verdict.decided_by), verdict.design.study.methods[leader], rivals)
+
+
+def _doubt(verdict: Verdict, confidence: str) -> str:
+    """What follows "there is no clear winner"."""
+    study, first = verdict.design.study, int(verdict.place.argmin())
+    leader, units = study.methods[first], counted(len(study.datasets), "dataset")
+    units += f" in {counted(study.clusters.max() + 1, 'cluster')}" if verdict.unit == "clusters" else ""
+    if verdict.could_be_first is None:
+        lacking = f"{units} are too few" if not verdict.judged.any() else "the methods have too few results"
+        return f": {lacking} to say whether that would hold on other datasets."
+    if verdict.decided_by:
+        return f': {_guarded(verdict)} (the guard "{verdict.decided_by}").'
+    if not verdict.judged[first]:
+        return f": {leader} has too few {verdict.unit} to say whether it would stay first."
+    could, unknown = verdict.named(verdict.rank_low == 1), verdict.named(~verdict.judged)
+    unjudged = f" There are too few results to judge {listed(unknown, 3)}." if unknown else ""
+    if len(could) < 2:
+        return f", though {leader} is ahead of each rival that can be judged.{unjudged}"
+    who = f"{'either' if len(could) == 2 else 'any'} of {listed(could)}"
+    if len(could) == len(study.methods) > 2:
+        who = f"any of the {len(could):,} methods"
+    elif len(could) > 5:
+        who = f"any of {len(could):,} methods ({listed(could, 4)})"
+    basis = f", from {units}" if verdict.over == "datasets" else ""
+    top = [k for k in verdict.top_sets if k <= min(10, np.ceil(len(study.methods) / 2))]
+    rest = f"; the first {top[0]} are clearly ahead of the rest" if top else ""
+    tie = "first place is tied, and " if len(study.first) > 1 else ""
+    return f": {tie}{who} could be first {verdict.where} ({confidence}{basis}){rest}.{unjudged}"
+
+
+def _why(verdict: Verdict, neighbours: dict[str, Any]) -> Iterator[Note]:
+    """The lead of the first method over the second, with its interval."""
+    ends = np.ravel([neighbours[name][:1] for name in ("difference", "difference_low", "difference_high")])
+    if len(ends) and np.isfinite(ends).all():
+        scale, unit = (100, " points of win rate") if is_win_rate(verdict.design.study) else (1, " in score")
         lead, low, high = (number_text(abs(scale * end), 2) for end in ends)
         span = f"{low} {'behind' if ends[1] < 0 else 'ahead'} and {high} ahead"
-        a, b = picked(study.methods, order[:2])
+        a, b = neighbours["a"][0], neighbours["b"][0]
         gap = f"leads {b} by {lead}{unit}" if ends[0] > TOLERANCE else f"is level with {b}"
         yield Note.quoting("why", f"{a} {gap}; {verdict.where}, it could be anywhere between {span}.", (a, b))
 
