@@ -120,5 +120,5 @@ def _column(name: str, x: Any, kind: pl.DataType | None) -> pl.Series:
     else:
         column = pl.Series(x, dtype=kind if kind == pl.String else None, strict=False)
     if column.dtype.is_float() and not (isinstance(x, np.ndarray) and x.dtype.kind == "f"):
-        column = column.fill_nan(None)
+        column = pl.Series(column.to_numpy(), nan_to_null=True)
     return (column if kind is None or column.dtype == kind else column.cast(kind)).alias(name)

@@ -153,7 +153,7 @@ class _Future:
         self.t: Floats = np.where(verdict.guard(*pairs).astype(bool), z, t).reshape(2, -1)
         """Of each of the two against each method that can be judged; what a guard leaves, where one decides."""
         self._others, self._rival = (judged != a) & (judged != b), int(np.searchsorted(judged, b))
-        self.error, self.df = float(errors[self._rival]), float(verdict.df(*pairs)[self._rival])
+        self.error, self.df = float(errors[self._rival]), float(verdict.design.df(*pairs)[self._rival])
         tested = -stdtrit(self.df, ndtr(-abs(z[self._rival])))
         self._shortfall = max(abs(self.t[0, self._rival]) - tested, 0.0)
         """How much less the verdict's own test sees than a t test. It is coarse on few datasets."""
@@ -220,8 +220,8 @@ class _Future:
         from scipy.special import nctdtrit
 
         over = self.verdict.over
-        reach = nctdtrit(self.df, self._critical(over, factor), _GOOD_CHANCE)
-        return float(reach * self.error * self._growth(over, factor)[0])
+        noncentrality = nctdtrit(self.df, self._critical(over, factor), _GOOD_CHANCE)
+        return float(noncentrality * self.error * self._growth(over, factor)[0])
 
     def needed(self, difference: float) -> int | None:
         """The least total that would show this difference with a good chance, if a million times the data would."""

@@ -76,7 +76,7 @@ class Design(ABC):
         plan = self.study.plan
         return pipeline.finish(pipeline.per_dataset(self.prepared.cube, plan, self.prepared), plan).ranks
 
-    @property
+    @cached_property
     def judged(self) -> Mask:
         return np.asarray(~np.isnan(self.allowance.df))
 

@@ -95,7 +95,8 @@ class OverDatasets(Design):
             numbers = np.arange(draws.start, draws.stop)[:, None] + 1
             taken = numbers >> np.arange(len(strata)) & 1 if every else rng.integers(0, 2, (len(numbers), len(strata)))
             empty = np.add.reduceat(taken, np.flatnonzero(np.diff(strata, prepend=-1)), axis=1) == 0
-            return pipeline.pool(self._drawable, (taken | empty[:, strata]).take(units, 1).astype(float))
+            counts = taken.astype(bool).take(units, 1) | empty.take(strata[units], 1)
+            return pipeline.pool(self._drawable, counts.astype(float))
 
         # Level halves count against a lead. A second statistic makes them rarer, and leaves the test exact.
         tiebreak = filled(self.dataset_ranks, len(study.methods)) ** 2

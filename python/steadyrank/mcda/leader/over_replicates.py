@@ -23,7 +23,7 @@ _MOST_PAIRED = 4_000_000
 """Methods x methods x datasets, for the closed form."""
 _FEW_RESULTS = 10
 """The draws' noise shifts a count of wins by under 0.1 a result, which on so few is within its error."""
-_BLURRED_VARIANCE = 3 / 2
+_ATTENUATION = 3 / 2
 """At worst, between tied methods, a win has a variance of 1/4 over repeats but of 1/6 over the draws of one."""
 
 
@@ -228,7 +228,7 @@ class OverReplicates(Design):
             # Added noise takes more from narrow wins than from wide ones. Over many results that could make a lead in
             # the draws alone, so if the rival wins anywhere, the lead as measured must pass too.
             ranks = self.dataset_ranks.astype(np.float32)
-            measured = self.bootstrap.z_of_lead(a, b, inflation=_BLURRED_VARIANCE)
+            measured = self.bootstrap.z_of_lead(a, b, inflation=_ATTENUATION)
             return np.where(count_below(-ranks.take(a, axis=1), -ranks.take(b, axis=1)), np.minimum(z, measured), z)
         return z
 

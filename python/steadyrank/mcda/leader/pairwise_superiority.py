@@ -6,16 +6,7 @@ from typing import Annotated, Any, Unpack
 import numpy as np
 import polars as pl
 
-from steadyrank.base import (
-    Finding,
-    Note,
-    SteadyrankError,
-    counted,
-    listed,
-    ordinal,
-    percent,
-    tracked,
-)
+from steadyrank.base import Finding, Note, SteadyrankError, counted, listed, ordinal, percent, tracked
 from steadyrank.base.arrays import Floats, Ints, Mask, present
 from steadyrank.base.ties import TOLERANCE
 from steadyrank.benchmark import picked, positions_in

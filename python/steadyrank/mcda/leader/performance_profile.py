@@ -11,13 +11,14 @@ from steadyrank.base.arrays import Floats, divide, highest, lowest, present
 from steadyrank.base.ties import TOLERANCE
 from steadyrank.benchmark import FAILED, OK
 from steadyrank.mcda.checks import Probability, check
+from steadyrank.mcda.leader.design import Scope
+from steadyrank.mcda.leader.records import shared_weights
 from steadyrank.mcda.parts.units import with_costs
 from steadyrank.ranking import About, Polarity, Report, Scores, Settings, Study, Table, grid
 from steadyrank.ranking.evidence import best_first
 from steadyrank.stats.shares import Share, share_over_datasets, share_over_runs
 
 Kind = Literal["value", "ratio"]
-Over = Literal["datasets", "replicates"]
 _NEAR = 1.1
 """The factor that the finding quotes."""
 _QUANTILES = np.linspace(0.01, 1, 100)
@@ -39,7 +40,7 @@ class PerformanceProfile(Report):
         figures=("performance_profile",),
         pictured=True,
     )
-    over: Over
+    over: Scope
     level: float
     best_first: list[str] | None = None
     methods: Table = Table({**_PROFILE, "n_datasets": "int"})
@@ -63,7 +64,7 @@ def performance_profile(
     metric: str | None = None,
     kind: Kind | None = None,
     thresholds: Sequence[float] | None = None,
-    over: Over = "datasets",
+    over: Scope = "datasets",
     level: Probability = 0.95,
     **settings: Unpack[Settings],
 ) -> PerformanceProfile:
@@ -147,13 +148,12 @@ def _checked(thresholds: Sequence[float] | None) -> list[float] | None:
 
 
 def _profile(
-    study: Study, k: int, kind: Kind | None, thresholds: list[float] | None, over: Over, level: float
+    study: Study, k: int, kind: Kind | None, thresholds: list[float] | None, over: Scope, level: float
 ) -> tuple[pl.DataFrame, pl.DataFrame, str]:
     """One metric's rows of `profiles` and of `methods`, and its sentence."""
     kind, sign, merit = _runs(study, k, kind, over)
     runs, finite = present(merit, 0)[0].astype(float), merit[np.isfinite(merit)]
-    weights = study.cube.weights((runs > 0).T.astype(float)).T
-    weights = divide(weights, weights.sum(axis=0), if_zero=0.0)
+    weights = shared_weights(study, runs > 0)
     quoted = _NEAR if kind == "ratio" else sign * float(np.quantile(finite, 0.5, method="lower"))
     thresholds = thresholds or sorted({*(sign * np.quantile(finite, _QUANTILES, method="nearest")).tolist(), quoted})
 
@@ -175,17 +175,14 @@ def _profile(
     return rows(thresholds), best_first, _sentence(study, k, kind, quoted, methods)
 
 
-def _runs(study: Study, k: int, kind: Kind | None, over: Over) -> tuple[Kind, float, Floats]:
+def _runs(study: Study, k: int, kind: Kind | None, over: Scope) -> tuple[Kind, float, Floats]:
     """The kind of profile, the sign that makes higher better, and each run's value or ratio times that sign.
 
     (runs, datasets, methods): -inf for a failure, NaN for no run.
     """
-    sign, card, runs = float(study.cube.scales.sign[k, 0]), study.cards[k], study.source.replicates
-
-    def distances(values: Floats) -> Floats:
-        return values if card.target is None else np.abs(values - card.target)
-
-    values, status = distances(study.cut(study.source.values)[k]), study.status[k]
+    scales, card, runs = study.cube.scales, study.cards[k], study.source.replicates
+    sign, status = float(scales.sign[k, 0]), study.status[k]
+    values = scales.distances(study.cut(study.source.values))[k]
     negative = (values < 0).any()
     kind = kind or ("ratio" if card.ratio_scale and not negative and over == "datasets" else "value")
     if over == "replicates" and (runs is None or kind == "ratio"):
@@ -199,7 +196,7 @@ def _runs(study: Study, k: int, kind: Kind | None, over: Over) -> tuple[Kind, fl
     elif runs is None or (runs.units is not None and over == "datasets"):
         merit = sign * values[None]
     else:
-        each, outcomes = sign * distances(study.cut(runs.values)[:, k]), study.cut(runs.status)[:, k]
+        each, outcomes = sign * scales.distances(study.cut(runs.values))[:, k], study.cut(runs.status)[:, k]
         merit = np.select([outcomes == OK, outcomes == FAILED], [each, -np.inf], np.nan)
     merit[0, status == FAILED] = -np.inf
     return kind, sign, np.where(study.known[k], merit, np.nan)

@@ -6,8 +6,8 @@ from steadyrank.base import SteadyrankError, did_you_mean, listed
 from steadyrank.base.arrays import Floats, Ints, Mask, chunks, divide, filled
 from steadyrank.base.ties import BELOW_ANY_VALUE, TOLERANCE
 from steadyrank.benchmark import FAILED, OK
-from steadyrank.mcda.leader.design import Scope
-from steadyrank.mcda.leader.verdicts import NothingToResampleError, Verdict, verdicts
+from steadyrank.mcda.leader.design import NothingToResampleError, Scope
+from steadyrank.mcda.leader.verdicts import Verdict, verdicts
 from steadyrank.pipeline.outcome import unit_weights
 from steadyrank.ranking import Study
 from steadyrank.ranking.items import cut
@@ -111,14 +111,15 @@ class Records:
         own, theirs = self._shared.of(method)
         own = self._good(own, self._failed[..., [method]])
         theirs = self.good if theirs is self._shared.values else self._good(theirs, self._failed)
-        leads, ran = np.full(theirs.shape[1:], np.nan), np.flatnonzero(~np.isnan(own).all(axis=(0, 2)))
+        record, ran = np.full(theirs.shape[1:], np.nan), np.flatnonzero(~np.isnan(own).all(axis=(0, 2)))
         # Parts that fit the processor's cache save a second on 5 million results.
         for part in (ran[some] for some in chunks(len(ran), theirs[:, 0].size, budget=1 << 16)):
             gaps, tie = own[:, part] - theirs[:, part], self._tie[:, part]
             tie = np.maximum(tie[..., [method]], tie)
             signs = (gaps > tie).astype(np.int8) - (gaps < -tie)
-            leads[part] = divide(*(np.einsum("k,kdm->dm", self._weights, x) for x in (signs, ~np.isnan(gaps))))
-        return np.where(np.abs(leads) <= self._tie_of_weights, 0.0, np.sign(leads))
+            leads = divide(*(np.einsum("k,kdm->dm", self._weights, x) for x in (signs, ~np.isnan(gaps))))
+            record[part] = np.where(np.abs(leads) <= self._tie_of_weights, 0.0, np.sign(leads))
+        return record
 
 
 def item_samples(study: Study, k: int, among: Ints | slice = slice(None)) -> list[Sample]:

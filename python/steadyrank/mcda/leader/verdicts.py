@@ -2,13 +2,14 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from steadyrank import pipeline
-from steadyrank.base import SteadyrankError, check_choice, check_integer, check_number, listed, spell, tracked
+from steadyrank.base import SteadyrankError, check_integer, check_number, listed, spell, tracked
 from steadyrank.base.arrays import Floats, Ints, Mask, chunks, filled, highest, lowest, mean
 from steadyrank.base.ties import TOLERANCE
 from steadyrank.base.words import plural
@@ -23,8 +24,6 @@ from steadyrank.ranking.labs import is_synthesis
 from steadyrank.ranking.sampling import has_items
 from steadyrank.ranking.score_words import LEAST_COVERAGE
 from steadyrank.stats.relation import Relation, critical_value, relation
-
-__all__ = ["NothingToResampleError", "Verdict", "Verdicts", "audit_options", "verdicts"]
 
 _SECOND_SCOPE_WORK = 10_000_000
 _MOST_IN_SINGLE_PRECISION = 5000
@@ -106,9 +105,6 @@ class Verdict:
     def critical(self, a: Ints, b: Ints) -> Floats:
         return self.relation.critical(self.place[a], self.place[b])
 
-    def df(self, a: Ints, b: Ints) -> Floats:
-        return self.design.df(a, b)
-
     def guard(self, a: Ints, b: Ints) -> NDArray[np.object_]:
         """The name of the guard that keeps the two from being apart, or None."""
         numbers = self.guarded[self.place[a], self.place[b]] + self.guarded[self.place[b], self.place[a]]
@@ -120,9 +116,8 @@ class Verdict:
 
     def score_bounds(self) -> tuple[Floats, Floats]:
         """An interval for each score by itself."""
-        study, scores = self.design.study, self.design.outcome.scores[0]
+        scores, slack, (least, most) = self.design.outcome.scores[0], self._slack, self._limits
         low, high = self.design.score_bounds((1 - self.level) / 2)
-        slack, (least, most) = self._slack(), pipeline.score_limits(study.prepared, study.plan)
         # A placed method may lie beyond the scale, and then has no limit on that side.
         low = np.minimum(low, scores - slack).clip(np.where(scores < least - TOLERANCE, -np.inf, least), scores)
         high = np.maximum(high, scores + slack).clip(None, np.where(scores > most + TOLERANCE, np.inf, most))
@@ -136,18 +131,23 @@ class Verdict:
         """
         from scipy.special import ndtr
 
-        study, scores, turned = self.design.study, self.design.outcome.scores[0], self.place[a] > self.place[b]
+        scores, turned = self.design.outcome.scores[0], self.place[a] > self.place[b]
         upper, lower = np.where(turned, b, a), np.where(turned, a, b)
-        lead, apart, slack = scores[upper] - scores[lower], self.ahead(upper, lower), self._slack()
+        lead, apart = scores[upper] - scores[lower], self.ahead(upper, lower)
         low, high = self.design.difference_bounds(upper, lower, ndtr(-self.critical(upper, lower)))
         if (just := apart & (low <= TOLERANCE)).any():
             low[just] = self.design.bootstrap.least_lead(upper[just], lower[just]) / 2
-        span, slack = np.ptp(pipeline.score_limits(study.prepared, study.plan)), 2 * np.fmax(slack[a], slack[b])
+        span, slack = np.ptp(self._limits), 2 * np.fmax(self._slack[a], self._slack[b])
         low = np.minimum(np.minimum(low, np.where(apart, lead, np.minimum(lead - slack, 0))).clip(-span), lead)
         high = np.maximum(np.maximum(high, lead + slack).clip(None, span), lead)
         low, high = (np.where(self.judged[a] & self.judged[b], end, np.nan) for end in (low, high))
         return scores[a] - scores[b], np.where(turned, -high, low), np.where(turned, -low, high)
 
+    @cached_property
+    def _limits(self) -> tuple[float, float]:
+        return pipeline.score_limits(self.design.study.prepared, self.design.study.plan)
+
+    @cached_property
     def _slack(self) -> Floats:
         """For a method that could rank anywhere, the scale itself may be stretched noise, which no draw would show."""
         anywhere = (self.rank_low == 1) & (self.rank_high >= (~self.aside).sum())
@@ -183,8 +183,6 @@ def verdicts(
 ) -> Verdicts:
     """Worked out once for a study and these options. The second scope takes fewer draws if they are dear."""
     study.require_ranking()
-    if over is not None:
-        check_choice("over", over, ("datasets", "replicates"))
     draws, seed = check_integer("draws", draws, 20, 1_000_000), check_integer("seed", seed)
     key = "verdicts", over, draws, check_number("level", level, 0, 1, ends=False), seed
     if key not in study.kept:
