@@ -1,14 +1,13 @@
 """The names along a benchmark's three axes: their order, their positions and their limits."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 import polars as pl
 
-from steadyrank.base import SteadyrankError, listed
+from steadyrank.base import SteadyrankError
 from steadyrank.base.arrays import Ints, Mask
 
 T = TypeVar("T")
@@ -50,6 +49,16 @@ def cut(x: Any, positions: Sequence[Ints]) -> Any:
     return x
 
 
+def distinct(column: pl.Series) -> pl.Series:
+    """A column's distinct values. Those of a categorical are found by their codes, which is quicker than hashing."""
+    if column.dtype != pl.Categorical or column.has_nulls():
+        return column.unique()
+    codes = column.to_physical().to_numpy()
+    row_of_code = np.full(int(codes.max(initial=0)) + 1, -1, np.int32)
+    row_of_code[codes] = np.arange(len(codes), dtype=np.int32)
+    return column.gather(row_of_code[row_of_code >= 0])
+
+
 def positions(column: pl.Series, names: Sequence[str]) -> pl.Series:
     """The position of each row's label among `names`, or -1; null for a null."""
     if isinstance(column.dtype, pl.Categorical | pl.Enum):
@@ -58,24 +67,14 @@ def positions(column: pl.Series, names: Sequence[str]) -> pl.Series:
         lookup = np.full(cast(int, pl.concat([known, column.to_physical()]).max() or 0) + 1, -1, np.int32)
         lookup[known.drop_nulls()] = known.is_not_null().arg_true()
         return pl.Series(lookup).gather(column.to_physical())
-    distinct = column.unique().drop_nulls()
-    found = positions_in(names, distinct.cast(pl.String))
-    return column.replace_strict(distinct, found, default=None, return_dtype=pl.Int32)
+    labels = column.unique().drop_nulls()
+    found = positions_in(names, labels.cast(pl.String))
+    return column.replace_strict(labels, found, default=None, return_dtype=pl.Int32)
 
 
 def numbered(role: str, count: int) -> tuple[str, ...]:
     """``method_1``, ``method_2``, ..."""
     return tuple(f"{role}_{number}" for number in range(1, count + 1))
-
-
-def check_names(role: str, names: Sequence[object], count: int) -> tuple[str, ...]:
-    """The names that label one axis of an array."""
-    labels = tuple(map(str, names))
-    if len(labels) != count:
-        raise SteadyrankError(f"The array has {count} {role}s, but {len(labels)} names are given for them.")
-    if repeated := [name for name, times in Counter(labels).items() if times > 1]:
-        raise SteadyrankError(f"Each {role} needs a name of its own; {listed(repeated)} is repeated.")
-    return labels
 
 
 def check_size(methods: int, datasets: int, metrics: int, stored: int = 0) -> None:

@@ -9,7 +9,7 @@ import polars as pl
 
 from steadyrank.base import SteadyrankError, listed
 from steadyrank.base.arrays import Floats, Ints, Mask
-from steadyrank.benchmark.labels import in_order, positions, positions_in
+from steadyrank.benchmark.labels import distinct, in_order, positions, positions_in
 
 LABELS = ("replicate", "item", "item_cluster", "fold")
 UNITS = ("item", "fold")
@@ -60,7 +60,7 @@ def place(rows: pl.DataFrame, size: int, most: int, budget: float) -> Placement 
     # Labels far more numerous than the runs of any cell are ids of single runs, which pair nothing.
     widest = budget / size if units else min(max(_FEW_LABELS, 2 * most), budget / size)
     plain = not given(rows, (*UNITS, "item_cluster", "copy"))
-    few = plain and len(labels := rows["replicate"].unique()) <= widest
+    few = plain and len(labels := distinct(rows["replicate"])) <= widest
     found = by_label(rows, in_order(set(labels.cast(pl.String).fill_null("")))) if few else by_dataset(rows, widest)
     repeated = 0 if found is None else _repeated(found.slot, rows["cell"].to_numpy(), size)
     if found is not None and not repeated:
@@ -96,15 +96,15 @@ def by_dataset(rows: pl.DataFrame, widest: float = np.inf) -> Placement | None:
     labels = given(rows, _KEYS)
     keys = ["dataset", *labels]
     found, kind = _distinct(rows.select(*keys, *given(rows, ("item_cluster",))))
-    distinct = with_one_cluster(found)
-    table = _with_plain_labels(distinct.with_columns(pl.exclude("dataset").cast(pl.String)))
+    clustered = with_one_cluster(found)
+    table = _with_plain_labels(clustered.with_columns(pl.exclude("dataset").cast(pl.String)))
     by = [x for name in labels for x in (pl.col(name).str.len_bytes(), pl.col(name))]
     order = table.select(pl.arg_sort_by("dataset", *by)).to_series()
     table = with_slots(table[order])
     width = max(2, int(table["slot"].to_numpy().max(initial=0)) + 1)
     if width > widest:
         return None
-    lookup = distinct[order].select(*keys, table["slot"])
+    lookup = clustered[order].select(*keys, table["slot"])
     slot = found.join(lookup, keys, "left", nulls_equal=True, maintain_order="left")["slot"].to_numpy().take(kind)
     return Placement(slot, numbered_slots(width), table)
 
@@ -133,22 +133,22 @@ def _distinct(rows: pl.DataFrame) -> tuple[pl.DataFrame, Ints]:
     return rows[first[first >= 0]], ((first >= 0).cumsum(dtype=np.int32) - 1).take(kind)
 
 
-def with_one_cluster(distinct: pl.DataFrame) -> pl.DataFrame:
+def with_one_cluster(rows: pl.DataFrame) -> pl.DataFrame:
     """Distinct rows with the column dataset, in which each item has its cluster though some rows left it empty."""
-    if not given(distinct, ("item_cluster",)):
-        return distinct
+    if not given(rows, ("item_cluster",)):
+        return rows
     cluster = pl.col("item_cluster").cast(pl.String)
-    if "item" not in distinct or distinct.select((pl.col("item").is_null() & cluster.is_not_null()).any()).item():
+    if "item" not in rows or rows.select((pl.col("item").is_null() & cluster.is_not_null()).any()).item():
         raise SteadyrankError(
             "Some rows have an item_cluster and no item.", "Name the item in each, such as a question."
         )
-    torn = distinct.group_by("dataset", "item").agg(cluster.drop_nulls().unique().sort())
+    torn = rows.group_by("dataset", "item").agg(cluster.drop_nulls().unique().sort())
     for _, item, clusters in torn.filter(pl.col("item_cluster").list.len() > 1).sort("dataset", "item").head(1).rows():
         raise SteadyrankError(
             f"The item {item} is in more than one cluster: {listed(clusters, 4)}.",
             "Give each item one cluster. If items are numbered within their cluster, make both columns the item.",
         )
-    return distinct.with_columns(cluster.max().over("dataset", "item")).unique()
+    return rows.with_columns(cluster.max().over("dataset", "item")).unique()
 
 
 def with_whole_labels(table: pl.DataFrame) -> pl.DataFrame:

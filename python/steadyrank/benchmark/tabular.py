@@ -1,6 +1,7 @@
 """From a long table or an array to runs. A table too long to hold is collapsed to its cells as it streams."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,16 +15,7 @@ from steadyrank.base.arrays import Floats, Mask, filled
 from steadyrank.benchmark import slots
 from steadyrank.benchmark.entries import FAILED, MISSING, OK, STATUSES, SUMMARIES, Replicates
 from steadyrank.benchmark.item_fit import COMPLETE
-from steadyrank.benchmark.labels import (
-    ROLES,
-    Axes,
-    check_names,
-    check_size,
-    in_order,
-    numbered,
-    positions,
-    positions_in,
-)
+from steadyrank.benchmark.labels import ROLES, Axes, check_size, distinct, in_order, numbered, positions, positions_in
 from steadyrank.benchmark.labs import counted_once
 from steadyrank.benchmark.missing_runs import checksums, missing_runs
 from steadyrank.benchmark.slots import MOST_VALUES_KEPT, numbered_slots
@@ -67,18 +59,18 @@ def collapsed(table: pl.LazyFrame) -> pl.DataFrame:
     check_size(*table.head(_FIRST_ROWS).select(pl.col(ROLES).n_unique()).collect(engine="streaming").row(0))
     columns = table.collect_schema()
 
-    def distinct(name: str) -> int:
+    def n_distinct(name: str) -> int:
         return len(table.select(pl.col(name).unique()).collect(engine="streaming")) if name in columns else 1
 
     if "n" in columns:
-        check_size(*(sizes := list(map(distinct, ROLES))))
+        check_size(*(sizes := list(map(n_distinct, ROLES))))
         if table.select(pl.len()).collect().item() > math.prod(sizes):
             raise SteadyrankError(_TOO_MANY_SUMMARIES)
         return table.collect()
     tallies, runs = tally(table), pl.col("n") + pl.col("failed")
     most, *sizes = tallies.select(runs.sum().over(ROLES).max(), pl.col(ROLES).n_unique()).row(0)
     check_size(*sizes)
-    repeats = set(slots.UNITS).isdisjoint(columns) and most > (labels := distinct("replicate"))
+    repeats = set(slots.UNITS).isdisjoint(columns) and most > (labels := n_distinct("replicate"))
     if repeats and "replicate" in columns and (once := _listed_once(table)) is not None:
         return once
     if most <= 1 or most * math.prod(sizes) > slots.MOST_VALUES_KEPT:
@@ -123,12 +115,12 @@ def read_runs(
 
 def _names(rows: pl.DataFrame, metrics: Sequence[str] | None) -> Axes:
     """The sorted names of each role."""
-    distinct = [rows[role].unique() for role in ROLES]
-    check_size(*map(len, distinct))
+    labels = [distinct(rows[role]) for role in ROLES]
+    check_size(*map(len, labels))
     for column in rows.select(ROLES):
         if column.null_count():
             raise SteadyrankError(f"The {column.name} is not named in {counted(column.null_count(), 'row')}.")
-    methods, datasets, found = (in_order(column.cast(pl.String).to_list()) for column in distinct)
+    methods, datasets, found = (in_order(column.cast(pl.String).to_list()) for column in labels)
     return methods, datasets, list(dict.fromkeys([*(metric for metric in metrics or () if metric in found), *found]))
 
 
@@ -160,7 +152,7 @@ def _held(rows: pl.DataFrame, names: Axes) -> tuple[Replicates, int] | None:
     """
     runs = runs_of(rows, names)
     if runs.schema.get("replicate") in (pl.Categorical, pl.Enum):
-        turns = [x for x in runs["replicate"].unique().drop_nulls() if x.startswith(slots.TURN)]
+        turns = [x for x in distinct(runs["replicate"]).drop_nulls() if x.startswith(slots.TURN)]
         runs = runs.with_columns(pl.when(~pl.col("replicate").is_in(turns)).then("replicate")) if turns else runs
     size, most = math.prod(map(len, names)), int(np.bincount(runs["cell"].to_numpy()).max())
     budget = math.inf if "n" in rows else slots.MOST_VALUES_KEPT
@@ -311,16 +303,23 @@ def array_runs(values: ArrayLike, failed: ArrayLike | None, *names: Sequence[str
     status = np.zeros(x.shape, dtype=np.int8)
     if failed is not None:
         status[np.asarray(failed, dtype=bool).reshape(shape).T] = FAILED
-    labels = []
-    for axis, (role, stated) in enumerate(zip(ROLES, names, strict=True)):
-        found = numbered(role, shape[axis]) if stated is None else check_names(role, stated, shape[axis])
-        if stated is not None and role != "metric" and (ordered := tuple(in_order(found))) != found:
-            order = positions_in(found, ordered)
-            x, status, found = x.take(order, axis=-1 - axis), status.take(order, axis=-1 - axis), ordered
-        labels.append(found)
+    labels = [_axis_names(*each) for each in zip(ROLES, names, shape, strict=False)]
+    for axis in (0, 1):
+        if names[axis] is not None and (ordered := in_order(labels[axis])) != labels[axis]:
+            order = positions_in(labels[axis], ordered)
+            x, status, labels[axis] = x.take(order, axis=-1 - axis), status.take(order, axis=-1 - axis), ordered
     runs = numbered_slots(shape[3]) if shape[3] > 1 and x.size <= MOST_VALUES_KEPT else ()
     blank = _blank_runs(~np.isnan(x) | (status == FAILED)).T if shape[3] > 1 else None
     return Replicates(runs, x.T, status.T, x.T, paired=shape[3] > 1, missing=blank), labels
+
+
+def _axis_names(role: str, stated: Sequence[object] | None, count: int) -> list[str]:
+    names = list(numbered(role, count) if stated is None else map(str, stated))
+    if len(names) != count:
+        raise SteadyrankError(f"The array has {count} {role}s, but {len(names)} names are given for them.")
+    if repeated := [name for name, times in Counter(names).items() if times > 1]:
+        raise SteadyrankError(f"Each {role} needs a name of its own; {listed(repeated)} is repeated.")
+    return names
 
 
 def _blank_runs(ran: Mask) -> Mask:

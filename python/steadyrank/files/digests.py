@@ -12,6 +12,8 @@ import polars as pl
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from steadyrank.files.stored_tables import one_array
+
 Words: TypeAlias = NDArray[np.uint64]
 Hashes: TypeAlias = list[dict[str, Any]]
 """The rows of the table `hashes`: part, columns and sha256."""
@@ -19,18 +21,16 @@ Hashes: TypeAlias = list[dict[str, Any]]
 _NULL, _START = np.uint64(0x7FF8000000000000), np.uint64(0x9E3779B97F4A7C15)
 _ROUNDS = ((30, np.uint64(0xBF58476D1CE4E5B9)), (27, np.uint64(0x94D049BB133111EB)))
 _ROWS_AT_ONCE = 1 << 14
-"""Whole columns would take 80 MiB more at 5 million rows."""
+"""So many rows stay in the processor's cache while they are mixed."""
 
 
-def _fold(columns: Iterable[Words], rows: int) -> Words:
-    state = np.full(rows, _START)
-    for words in columns:
-        state ^= words
-        for shift, factor in _ROUNDS:
-            state ^= state >> shift
-            state *= factor
-        state ^= state >> 31
-    return state
+def _mix(state: Words, words: Words) -> None:
+    """Fold a word into each state, in place."""
+    state ^= words
+    for shift, factor in _ROUNDS:
+        state ^= state >> shift
+        state *= factor
+    state ^= state >> 31
 
 
 def _text_words(texts: Iterable[str | None]) -> Words:
@@ -53,9 +53,9 @@ def _coded_words(column: pa.Array) -> tuple[Words, NDArray[np.integer[Any]] | No
         return _list_words(column), None
     if not pa.types.is_primitive(column.type):
         return _coded_words(column.cast(pa.large_string()).dictionary_encode())
-    values = pl.Series(column).cast(pl.Float64).to_numpy()
-    # Adding zero turns -0.0 into 0.0.
-    words = (values + 0.0).view(np.uint64)
+    values = pl.Series(column).cast(pl.Float64).to_numpy(writable=True)
+    values += 0.0  # This turns -0.0 into 0.0.
+    words = values.view(np.uint64)
     words[np.isnan(values)] = _NULL
     return words, None
 
@@ -65,19 +65,21 @@ def _list_words(column: pa.Array) -> Words:
     words, at = _coded_words(column.flatten())
     items, ends = words if at is None else words[at], lengths.cumsum()
     positions = np.arange(1, len(items) + 1) - np.repeat(ends - lengths, lengths)
-    sums = np.zeros(len(items) + 1, np.uint64)
-    _fold([positions.astype(np.uint64), items], len(items)).cumsum(out=sums[1:])
+    state, sums = np.full(len(items), _START), np.zeros(len(items) + 1, np.uint64)
+    _mix(state, positions.astype(np.uint64))
+    _mix(state, items)
+    state.cumsum(out=sums[1:])
     return np.where(lengths > 0, sums[ends] - sums[ends - lengths], _NULL)
 
 
 def digest(table: pa.Table, columns: Collection[str]) -> str:
     """The SHA-256 of these columns of a table."""
-    names = sorted(columns)
-    coded = [_coded_words(table[name].combine_chunks()) for name in names] if len(table) else []
-    rows = np.empty(len(table), "<u8")
-    for start in range(0, len(table), _ROWS_AT_ONCE):
-        cut = slice(start, start + _ROWS_AT_ONCE)
-        rows[cut] = _fold((words[cut] if at is None else words.take(at[cut]) for words, at in coded), len(rows[cut]))
+    names, rows = sorted(columns), np.full(len(table), _START, "<u8")
+    for name in names if len(table) else ():
+        words, at = _coded_words(one_array(table[name]))
+        for start in range(0, len(table), _ROWS_AT_ONCE):
+            cut = slice(start, start + _ROWS_AT_ONCE)
+            _mix(rows[cut], words[cut] if at is None else words.take(at[cut]))
     rows.sort()
     found = sha256(len(names).to_bytes(8, "little") + _text_words(names).tobytes())
     found.update(rows.data)

@@ -16,7 +16,7 @@ from steadyrank.benchmark import Benchmark
 from steadyrank.files import arrow_files, benchmark_parts, digests
 from steadyrank.files.alteration import marked_altered
 from steadyrank.files.schemas import definition, known_reports, read_schema
-from steadyrank.files.stored_tables import Columns, array_of, checked, from_rows
+from steadyrank.files.stored_tables import Columns, array_of, checked, from_rows, one_array
 
 _LAYOUT = read_schema("result")
 EVERY_SUMMARY: Columns = _LAYOUT["every_report"]["summary"]
@@ -51,7 +51,7 @@ def _recipe_part(text: str) -> dict[str, pa.Table]:
 
 
 def _packed(table: pa.Table) -> pa.Array:
-    rows = pa.StructArray.from_arrays([column.combine_chunks() for column in table.columns], table.column_names)
+    rows = pa.StructArray.from_arrays(list(map(one_array, table.columns)), table.column_names)
     return pa.ListArray.from_arrays(array_of([0, len(table)], "int").cast(pa.int32()), rows)
 
 

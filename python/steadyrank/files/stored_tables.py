@@ -63,6 +63,11 @@ def stored(frame: pl.DataFrame) -> pa.Table:
     return pa.Table.from_arrays([_stored_column(column) for column in frame], frame.columns)
 
 
+def one_array(column: pa.ChunkedArray) -> pa.Array:
+    """A column in one piece. `combine_chunks` would copy it even if it is."""
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
 def from_rows(rows: Sequence[Mapping[str, Any]], columns: Columns) -> pa.Table:
     """A small table in the types of its definition."""
     return pa.table({name: array_of([row[name] for row in rows], kind) for name, kind in columns.items()})
