@@ -20,13 +20,13 @@ from steadyrank.benchmark.labels import ROLES, among, cut, in_order, picked, pos
 from steadyrank.benchmark.provenance import ALTERED
 from steadyrank.exchange.merging import CARD_FIELDS
 from steadyrank.exchange.published import ranks_or_result
+from steadyrank.exchange.reports import Comparison as Comparison
 from steadyrank.exchange.spellings import Renaming, by_name, near_identical, renamed, renamed_recipe, renamings
 from steadyrank.exchange.verifying import as_text
 from steadyrank.files.alteration import alteration, has_altered_source, marked_altered
 from steadyrank.files.stored_result import software
 from steadyrank.mcda.audit import Audit
-from steadyrank.ranking import About, Polarity, Report, Run, Scores, Study, labels
-from steadyrank.ranking.fields import Table, table
+from steadyrank.ranking import Polarity, Report, Run, Scores, Study, labels
 from steadyrank.stats.kendall import tau_against
 from steadyrank.stats.standard_errors import Estimate
 
@@ -36,6 +36,15 @@ Cause = tuple[str, int, str, float]
 _STEADY_RATIO, _STEADY_OTHER = 0.25, 0.02
 """A factor is constant if its logarithm varies by less than this share of itself: on a ratio scale, and on another."""
 _ANNOTATIONS_IN_PLAY = (("method", "control"), ("dataset", "weight"), ("dataset", "group"), ("dataset", "cluster"))
+_FEWEST_TELLING = 5
+"""With fewer methods, one order or its exact reverse comes about by chance more than once in twenty."""
+_LOW_TAU = 0.5
+_CAUSES = {
+    "noise": "within the noise of the runs",
+    "beyond noise": "by more than the noise of the runs",
+    "unknown": "by no constant factor, with no repeated runs to show the noise",
+}
+_IN_WORDS = {"cells": "missing cells", **{what: f"{what}s" for what in ("card", "annotation", *ROLES)}}
 
 
 def unshared(role: str, a: Sequence[str], b: Sequence[str]) -> list[Row]:
@@ -142,78 +151,6 @@ class TwoStudies:
         needed = bool(self.a.pools_runs and self.b.source.replicates) or source.item_share is not None
         runs = replace(source, n=None, sd=None, lab_codes=None, lab_summaries=None)._runs(needed)
         return runs.rearranged(self._positions(source)).only(self.known[..., None])
-
-
-_FEWEST_TELLING = 5
-"""With fewer methods, one order or its exact reverse comes about by chance more than once in twenty."""
-_LOW_TAU = 0.5
-_CAUSES = {
-    "noise": "within the noise of the runs",
-    "beyond noise": "by more than the noise of the runs",
-    "unknown": "by no constant factor, with no repeated runs to show the noise",
-}
-_IN_WORDS = {"cells": "missing cells", **{what: f"{what}s" for what in ("card", "annotation", *ROLES)}}
-
-
-class Comparison(Report):
-    """The report of `compare`, which describes the tables.
-
-    Attributes
-    ----------
-    tau
-        Kendall's tau-b over the methods that both sides rank. None for fewer than two, or if a side ties them all.
-    n_methods
-        How many methods both sides rank.
-    same_first
-        Whether the same of those methods are first on both sides. None for fewer than two.
-    first_a, first_b
-        The methods that are first on each side, among all that it ranks.
-    entrants, leavers
-        The methods that only `b` ranks, and those that only `a` ranks, best first. A provisional method has no rank.
-    shared_tau
-        Tau once both sides are ranked again on the results that both have, with the recipe and cards of `a`; or None.
-    n_cells, n_values_differ
-        How many results both sides have, and how many of those differ. None beside published ranks.
-    names
-        What the sides `a` and `b` are called.
-    """
-
-    about = About(
-        name="comparison",
-        title="Comparison",
-        reading="Tau is 1 when the two results put their shared methods in the same order. Moved counts places among "
-        "the shared methods, and is positive for a method that stands higher in b. If the agreement rises on "
-        "the shared cells under one recipe, the results differ through their design and not their "
-        "measurements.",
-        show=("moves", "differences", "causes"),
-        figures=("compare",),
-    )
-    tau: float | None
-    n_methods: int
-    same_first: bool | None
-    first_a: list[str]
-    first_b: list[str]
-    entrants: list[str]
-    leavers: list[str]
-    shared_tau: float | None
-    n_cells: int | None
-    n_values_differ: int | None
-    names: list[str] | None = None
-    moves: Table = table(
-        method="string", rank_a="int", rank_b="int", among_shared_a="int", among_shared_b="int", moved="int"
-    )
-    differences: Table = table(what="string", name="string", a="string", b="string")
-    values: Table = table(
-        method="string",
-        dataset="string",
-        metric="string",
-        value_a="float",
-        value_b="float",
-        status_a="string",
-        status_b="string",
-    )
-    causes: Table = table(metric="string", n_differ="int", cause="string", factor="float")
-    shared_ranks: Table = table(method="string", rank_a="int", rank_b="int", score_a="float", score_b="float")
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ import json
 import warnings
 from collections.abc import Callable, Mapping
 from functools import cache, partial
-from importlib import import_module
 from itertools import chain, repeat
 from os import PathLike
 from pathlib import Path
@@ -17,6 +16,7 @@ import pyarrow as pa
 
 from steadyrank.base import Finding, Note, SteadyrankError, listed
 from steadyrank.benchmark import Benchmark
+from steadyrank.exchange import reports as reports  # A class is listed once its module is imported.
 from steadyrank.files import arrow_files, migrations, stored_tables
 from steadyrank.files.alteration import alteration
 from steadyrank.files.arrow_files import FilePath
@@ -31,9 +31,7 @@ _SHARED: WeakKeyDictionary[Benchmark, dict[frozenset[str], Benchmark]] = WeakKey
 
 
 def report_classes() -> dict[str, type[Report]]:
-    """The class of every report that a result file can hold, by name. A class is listed once its module is imported."""
-    for module in ("mcda.audit", "exchange.comparing", "exchange.reviewing", "exchange.verifying"):
-        import_module(f"steadyrank.{module}")
+    """The class of every report that a result file can hold, by name."""
     return REPORT_CLASSES
 
 

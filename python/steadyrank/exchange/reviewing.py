@@ -11,20 +11,23 @@ import polars as pl
 
 from steadyrank.base import Finding, Note, SteadyrankError, check_choice, counted, did_you_mean, listed, ordinal
 from steadyrank.base.arrays import Floats, Mask, divide, highest, lowest, present
-from steadyrank.base.printers import printed
 from steadyrank.benchmark import MISSING, Benchmark, among, picked, positions_in
 from steadyrank.benchmark.annotations import saw_test_data
 from steadyrank.cards import HIGHER, Card, Polarity, name_key
 from steadyrank.exchange.merging import definition_fields
 from steadyrank.exchange.placing import Submission, place, read_under
+from steadyrank.exchange.reports import Review
 from steadyrank.exchange.result_file import open_result
 from steadyrank.exchange.spellings import as_spelled, near_identical, renamed
 from steadyrank.mcda.leader.standing import standing
-from steadyrank.ranking import About, Report, Run, Study, Table, table
+from steadyrank.ranking import Report, Run, Study
 from steadyrank.readers.producers.definitions import DEFINITION
 
 KINDS = ("name", "unknown", "definition", "missing", "impossible", "scale", "copy")
 """The kinds of problem that block a submission. The others only inform."""
+_FALSE_RANK = {"definition", "impossible", "scale", "copy"}
+_RELATIONS = {"ahead": "ahead of", "behind": "behind", "not apart": "too close to call against"}
+_MOST_LINES, _WIDTH = 26, 70
 Problems = Iterator[tuple[str, str]]
 
 
@@ -161,30 +164,6 @@ def _beyond_chance(count: int, size: int, usual: float) -> bool:
     from scipy.special import bdtrc
 
     return bool(bdtrc(count - 1, size, max(5 * usual / (1 + 4 * usual), 1 / (size + 2))) < 1e-4)
-
-
-_FALSE_RANK = {"definition", "impossible", "scale", "copy"}
-_RELATIONS = {"ahead": "ahead of", "behind": "behind", "not apart": "too close to call against"}
-_MOST_LINES, _WIDTH = 26, 70
-
-
-class Review(Report):
-    """The report of `review`, which is true if the submission passed. Its `finding` and `notes` are the comment."""
-
-    about = About(name="review", title="Review", reading="A submission passes when no blocking problem stands.")
-    passed: bool
-    method: str | None = None
-    rank: int | None = None
-    leader: str | None = None
-    verdict: str | None = None
-    problems: Table = table(kind="string", blocking="bool", text="string")
-
-    def __bool__(self) -> bool:
-        return self.passed
-
-    def to_markdown(self) -> str:
-        """The comment for a pull request."""
-        return printed(self, "markdown")
 
 
 def review(

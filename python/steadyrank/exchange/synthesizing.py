@@ -23,6 +23,7 @@ from steadyrank.ranking import Recipe, Run, Scores, Study, grid
 from steadyrank.ranking.fields import labels
 from steadyrank.ranking.labs import SYNTHESIS
 from steadyrank.ranking.refusals import SeparateGroupsError
+from steadyrank.stats.meeting import linked_sets
 
 _METRIC, _PUBLISHED = "rivals_beaten", "published ranks"
 _MOST_GAPS = 5
@@ -145,14 +146,11 @@ def _orders(name: str, study: Study) -> pl.DataFrame:
 
 def _datasets(rows: pl.DataFrame) -> pl.DataFrame:
     """Each study is a group. Datasets are one cluster if they have one name, or if their own clusters have."""
-    from scipy.sparse import coo_array, csgraph
-
     table = rows.unique("dataset").sort("dataset")
     name = pl.when(own_name=_PUBLISHED).then("dataset").otherwise("own_name")
     cluster = pl.coalesce(pl.col("cluster").replace(["", _PUBLISHED], None), name)
-    ends = table.select(own=cluster.rank("dense"), named=name.rank("dense") + pl.len())
-    links = coo_array((np.ones(len(table)), tuple(ends.to_numpy().T)), shape=(2 * len(table) + 1,) * 2)
-    codes = pl.Series(csgraph.connected_components(links, directed=False)[1][ends["own"]])
+    own, named = table.select(own=cluster.rank("dense"), named=name.rank("dense") + pl.len()).to_numpy().T
+    codes = pl.Series(linked_sets(own, named, 2 * len(table) + 1)[own])
     table = table.with_columns(cluster=codes).with_columns(cluster=pl.col("dataset").first().over("cluster"))
     weighted = (table.group_by("lab").agg(pl.col("weight").round_sig_figs(9).n_unique())["weight"] > 1).any()
     said = {"weight": weighted, "cluster": not codes.is_unique().all()}

@@ -3,23 +3,31 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, cast
+from typing import Literal, cast
 
 import polars as pl
 
 from steadyrank.base import Finding, Note, counted, listed
 from steadyrank.base.errors import SteadyrankError, option_dialect
+from steadyrank.exchange.reports import Verification, VerificationOutcome
 from steadyrank.exchange.result_file import computed, open_result, options_text, report_parts, reports_in, result_table
 from steadyrank.files.alteration import ALTERED_SOURCE, has_altered_source
 from steadyrank.files.arrow_files import FilePath
 from steadyrank.files.stored_result import StoredResult, software, summarized
 from steadyrank.files.stored_tables import frame
-from steadyrank.ranking import About, Report, Table, table
+from steadyrank.ranking import Report
 
 _MOST_LISTED = 20
 _RELATIVE, _ABSOLUTE = 1e-6, 1e-12
 """Room for another machine's rounding. A smaller edit does not escape: it changes the hash."""
 _HELD, _TURN, _NEW = "\0held", "\0turn", "\0new"
+_FROM_TWO_SOURCES = ("comparison", "review", "verification")
+_NOTES = ("notes", "note_kinds")
+_WORDING = (*_NOTES, "finding", "headline", "findings", "meaning", "reason", "question", "answer", "detail")
+"""The columns of sentences. `status`, `concern` and `finding_methods` follow from the numbers, and count as such."""
+_RANKINGS = ("run.ranking", "audit.group_rankings", "strata_agreement.ranking")
+_OF_A_RANKING = (None, "method", "rank", "score")
+"""The columns that no release may change. None stands for rows that only one side has."""
 
 
 @dataclass(frozen=True)
@@ -88,68 +96,6 @@ def _differences(part: str, stored: pl.DataFrame, recomputed: pl.DataFrame) -> I
             ]
             yield Difference(part, None if name == _HELD else name, len(differing), examples)
         rows = rows.filter(rows[_HELD] == rows[_HELD + _NEW])
-
-
-_FROM_TWO_SOURCES = ("comparison", "review", "verification")
-_NOTES = ("notes", "note_kinds")
-_WORDING = (*_NOTES, "finding", "headline", "findings", "meaning", "reason", "question", "answer", "detail")
-"""The columns of sentences. `status`, `concern` and `finding_methods` follow from the numbers, and count as such."""
-_RANKINGS = ("run.ranking", "audit.group_rankings", "strata_agreement.ranking")
-_OF_A_RANKING = (None, "method", "rank", "score")
-"""The columns that no release may change. None stands for rows that only one side has."""
-
-
-VerificationOutcome: TypeAlias = Literal[
-    "reproduced", "altered", "other software", "not reproduced", "intact", "altered source"
-]
-
-
-class Verification(Report):
-    """The report of `verify`, which describes the verdicts and tables. It is true only if the result passed.
-
-    Attributes
-    ----------
-    ok
-        Whether the content is intact and came out the same again.
-    intact
-        Whether the content matches its hashes.
-    same_software
-        Whether steadyrank, Python and the libraries have the versions that computed the result.
-    n_differences
-        How many entries differ, listed or not.
-    recomputed
-        The reports that were computed again.
-    changed
-        The checks of another release's file that this release computes differently. Their stored numbers are intact,
-        but cannot be confirmed.
-    hash
-        The file's hash of all its content.
-    """
-
-    about = About(
-        name="verification",
-        title="Verification",
-        reading="A result passes when its content matches its hashes and its reports come out the same when they are "
-        "computed again. The cause of a difference is altered content, other software, or unexplained. "
-        "Of another release's result only the ranking must be the same; checks that have changed since are named.",
-        show=("altered", "differences"),
-    )
-    ok: bool
-    verdict: VerificationOutcome
-    intact: bool
-    same_software: bool
-    n_differences: int
-    recomputed: list[str]
-    changed: list[str]
-    hash: str
-    altered: Table = table(part="string", change="string")
-    differences: Table = table(
-        part="string", row="string", column="string", stored="string", recomputed="string", cause="string"
-    )
-    software: Table = table(name="string", stored="string", current="string")
-
-    def __bool__(self) -> bool:
-        return self.ok
 
 
 def verify(result: Report | FilePath) -> Verification:
