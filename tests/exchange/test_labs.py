@@ -170,6 +170,26 @@ def test_a_benchmark_split_among_labs_and_merged_keeps_its_ranking(by, seed):
         assert column(found, "score") == pytest.approx(column(expected, "score"))
 
 
+@pytest.mark.parametrize(("metric", "sign"), [("accuracy", 1), ("rmse", -1)])
+def test_a_merge_says_where_it_hides_the_level_of_a_lab(metric, sign):
+    noise = np.random.default_rng(0).normal(0, 0.01, (2, 3, 12))
+    levels = 0.5 + sign * np.array([[0.05], [0], [-0.01]]) + noise
+    north, south = rows(levels[0] + sign * 0.03, "ACD", metric), rows(levels[1], "BCD", metric)
+
+    def said(ours, theirs, overlap):
+        notes = sr.rank(sr.merge({"north": ours, "south": theirs}, overlap=overlap)).remarks
+        return [(x.kind, x.lab, *x.names) for x in notes if x.kind in ("lab_runs_high", "unlinked_labs")]
+
+    unlinked = [("unlinked_labs", "", "north", "south")]
+    assert said(north, south, "first") == [("lab_runs_high", "north", "A", "C", "D"), *unlinked]
+    assert said(north, south, "last") == [("lab_runs_high", "north", "A"), *unlinked]
+    assert said(north.filter(method="A"), south, "error") == unlinked
+    assert said(rows(levels[0], "ACD", metric), south, "first") == unlinked
+    assert said(north, south, "mean") == []
+    assert said(north, rows(levels[1], "ACD", metric), "first") == []
+    assert said(north, rows(levels[1], "BCD", metric, first=12), "error") == []
+
+
 def timed(shared=True, quality=False):
     """True times of 40, 60, 90 and 120 s, and 75 s for E. The lab that ran A and B is three times as slow."""
     labs = {}

@@ -10,6 +10,8 @@ from steadyrank.benchmark.labels import picked
 from steadyrank.benchmark.slots import UNITS, given
 
 AND = " + "
+RUNS_HIGH = "lab_runs_high"
+"""The kind of the note that names the methods which a lab lifts, where a merge kept too little to take that out."""
 
 
 def members(labels: Iterable[str]) -> list[str]:

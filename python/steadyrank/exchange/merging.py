@@ -1,5 +1,6 @@
 """`merge`: the scores of several labs as one benchmark."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import fields, replace
@@ -15,8 +16,10 @@ from steadyrank.base.ties import TOLERANCE
 from steadyrank.benchmark import ROLES, Benchmark
 from steadyrank.benchmark.accepted import ScoresSource, TableSource
 from steadyrank.benchmark.lab_costs import DIVIDED, INCOMPARABLE, fitted_factors
+from steadyrank.benchmark.labels import in_order
+from steadyrank.benchmark.labs import RUNS_HIGH
 from steadyrank.benchmark.provenance import SAME_MACHINE
-from steadyrank.cards import Card, CardSource, Polarity
+from steadyrank.cards import HIGHER, LOWER, Card, CardSource, Polarity
 from steadyrank.cards.units import one_unit, unit_of
 from steadyrank.exchange.spellings import Renaming, by_name, check_spellings, renamed, renamed_recipe, renamings
 from steadyrank.files.alteration import refuse_altered
@@ -152,7 +155,39 @@ def _settled(
     fates = {False: "the same value, which counts once", True: f"different values, and took the {rule}"}
     counts = shared.group_by(ROLES).agg(pl.col("differs").any())["differs"].value_counts().sort("differs").rows()
     notes = [Note("overlap", f"{counted(n, 'result')} came from several labs with {fates[x]}.") for x, n in counts]
-    return rows, notes, machines
+    return rows, [*notes, *_level_notes(rows, differing if takes_one else differing.clear(), cards, labs)], machines
+
+
+def _level_notes(rows: pl.DataFrame, settled: pl.DataFrame, cards: dict[str, Card], labs: list[str]) -> Iterator[Note]:
+    """Notes on the labs whose level a verdict cannot take out, as it fits levels on the results that labs share.
+
+    `settled` has each lab's value of the results of which the `rows` keep only one.
+    """
+    scored = pl.col("metric").is_in([metric for metric, card in cards.items() if not card.cost])
+    cells = rows.filter(scored, pl.col("status") != "missing").select(*ROLES, "source").unique()
+    cells = cells.with_columns(shared=pl.struct(ROLES).is_duplicated())
+    meeting = cells.filter(pl.col("source").n_unique().over("dataset", "metric") > 1)
+    alone = set(meeting["source"]) - set(cells.filter("shared")["source"])
+    for source, better, count in _running_high(settled.filter(scored), cards):
+        if lifted := in_order(set(meeting.filter(source=source, shared=False)["method"])):
+            words = (
+                f"This lab's scores run high: on the same results, they beat another lab's {better:,} times out of "
+                f"{count:,}. That lifts {{names}}. To allow for it, take the mean of the overlap."
+            )
+            yield Note(RUNS_HIGH, words, tuple(lifted), labs[source])
+    if alone:
+        words = "No result of {names} is kept from a second lab too, so a lab that runs high lifts its methods unseen."
+        yield Note("unlinked_labs", words, tuple(labs[source] for source in sorted(alone)))
+
+
+def _running_high(values: pl.DataFrame, cards: dict[str, Card]) -> Iterator[tuple[int, int, int]]:
+    """Each source whose values are better than the others' by a sign test, how often they are, and out of how many."""
+    signs = {metric: {HIGHER: 1, LOWER: -1}.get(card.polarity, 0) for metric, card in cards.items()}
+    lead = (pl.col("value") - pl.col("value_right")) * pl.col("metric").replace_strict(signs, return_dtype=pl.Int8)
+    pairs = values.join(values, _RESULT, nulls_equal=True).filter(lead != 0)
+    for source, better, count in pairs.group_by("source").agg((lead > 0).sum(), pl.len()).sort("source").rows():
+        if 2 * better - count > 1.96 * math.sqrt(count):
+            yield source, better, count
 
 
 def _shared(rows: pl.DataFrame) -> pl.DataFrame:
