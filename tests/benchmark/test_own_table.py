@@ -11,6 +11,7 @@ from files_of_ours import awkward_benchmark, edited, load, save
 from steadyrank.benchmark.own_table import read_own_table
 from steadyrank.exchange.result_file import result_table
 from steadyrank.files.schemas import read_schema
+from steadyrank.files.scores_file import scores_table
 
 
 def as_r_writes_it(table):
@@ -149,13 +150,26 @@ def test_a_stray_column_stays_out_of_results_unless_used(route, tmp_path):
     scores = sr.read_scores(
         rows.with_columns(checkpoint="/home/me/" + pl.col("method"), path="/home/me/" + pl.col("dataset"))
     )
-    if route == "scores file":
-        sr.write_scores(scores, tmp_path / "scores.arrow")
+    if route == "scores file":  # As earlier releases wrote it.
+        save(scores_table(scores), tmp_path / "scores.arrow")
     scores = {"reader": scores, "table": scores.to_table(), "scores file": tmp_path / "scores.arrow"}[route]
     sr.write_result(sr.audit(scores, by="kind"), tmp_path / "audit.arrow")
     assert b"/home/me" not in (tmp_path / "audit.arrow").read_bytes()
     assert sr.read_scores(tmp_path / "audit.arrow").dataset_table.columns == ["dataset", "kind"]
     assert sr.verify(tmp_path / "audit.arrow").verdict == "reproduced"
+
+
+def test_a_stray_column_stays_out_of_a_scores_file_unless_named(tmp_path, recwarn):
+    rows = sr.example().to_table().select("method", "dataset", "metric", "value", family="method.family")
+    rows, path = rows.with_columns(data_dir="/home/me/" + pl.col("dataset")), tmp_path / "scores.arrow"
+    for scores in (sr.read_scores(rows), sr.rank(rows)):
+        with pytest.warns(UserWarning, match=r"data_dir\..*annotation"):
+            sr.write_scores(scores, path)
+        assert b"/home/me" not in path.read_bytes()
+        assert sr.read_scores(path).method_table.columns == ["method", "family"]
+    sr.write_scores(sr.read_scores(rows, columns={"annotation": "data_dir"}), path)
+    assert sr.read_scores(path).dataset_table.columns == ["dataset", "data_dir"]
+    assert not recwarn
 
 
 @pytest.mark.parametrize("choice", [{"drop": {"method": "secret"}}, {"select": {"method": ["tuned", "open"]}}])

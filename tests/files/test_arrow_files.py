@@ -305,7 +305,7 @@ def test_a_later_major_version_is_refused_by_name(run, path):
     with pytest.raises(sr.SteadyrankError, match=r"file\.arrow is a result file of version 2\.0.*Update"):
         sr.read_result(save(pa.table({"format": ["steadyrank.result"], "schema_version": ["2.0"]}), path))
     with pytest.raises(sr.SteadyrankError, match=r"file\.arrow is a scores file of version 2\.0.*Update"):
-        sr.read_scores(save(with_header(scores_table(run), schema_version="2.0"), path))
+        sr.read_scores(save(with_header(scores_table(run.benchmark), schema_version="2.0"), path))
 
 
 @pytest.mark.parametrize("share", [0.001, 0.5, 0.999])

@@ -10,6 +10,8 @@ from steadyrank.base import Note, SteadyrankError, counted, listed
 from steadyrank.base.arrays import Floats, Ints, Mask
 from steadyrank.cards.stated import named
 
+MEANINGFUL = frozenset({"control", "variant_of", "family", "cluster", "weight", "group", "seen_test_data"})
+"""The annotations that a ranking or a check uses without being told to."""
 _NO = ("", "false", "no", "0", "0.0", "none", "na", "n/a", "-", "f", "n")
 _CONTROLS = {
     None: _NO,

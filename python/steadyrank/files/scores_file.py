@@ -2,6 +2,7 @@
 
 import json
 import math
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
@@ -9,8 +10,9 @@ from typing import Any, Protocol
 import polars as pl
 import pyarrow as pa
 
-from steadyrank.base import SteadyrankError
+from steadyrank.base import SteadyrankError, listed, spell
 from steadyrank.benchmark import ROLES, Benchmark, tabular
+from steadyrank.benchmark.annotations import MEANINGFUL
 from steadyrank.cards import CardSource, Polarity
 from steadyrank.files import arrow_files
 from steadyrank.files.alteration import refuse_altered
@@ -33,12 +35,25 @@ class Result(Protocol):
     def benchmark(self) -> Benchmark: ...
 
 
-def scores_table(scores: Benchmark | Result) -> pa.Table:
-    """The table of a scores file."""
+def for_sharing(scores: Benchmark | Result) -> Benchmark:
+    """The benchmark without its undeclared columns, which a warning names. A `file_table` stays whole."""
     refuse_altered(getattr(scores, "stored", None))
     benchmark = getattr(scores, "benchmark", scores)
     if not isinstance(benchmark, Benchmark):
         raise SteadyrankError(f"A scores file holds a benchmark, not a {type(scores).__name__}: use read_scores first.")
+    private = sorted({name for _, name in benchmark.undeclared_columns} - MEANINGFUL)
+    if not private or benchmark.file_table is not None:
+        return benchmark
+    warnings.warn(
+        f"Left out of the scores file: {listed(private, None)}. A column that merely stood among the scores may be "
+        f"private. To keep one, read the table with {spell(columns={'annotation': private[0]})}.",
+        stacklevel=3,
+    )
+    return benchmark.without_undeclared_columns(MEANINGFUL)
+
+
+def scores_table(benchmark: Benchmark) -> pa.Table:
+    """The table of a scores file."""
     if benchmark.file_table is not None:
         return benchmark.file_table
     parts, hashes = parts_of(benchmark)
@@ -63,6 +78,9 @@ def _described(cells: pa.Table) -> dict[str, pa.Table]:
 def write_scores(scores: Benchmark | Result, path: FilePath) -> None:
     """Write a benchmark, with its cards and annotations, as an Arrow file that `read_scores` reads back exactly.
 
+    A column that merely stood among the scores, such as a local path, is left out with a warning. To keep it, give it
+    the role annotation, or pass it in `methods` or `datasets`, when the table is read.
+
     Parameters
     ----------
     scores
@@ -77,7 +95,7 @@ def write_scores(scores: Benchmark | Result, path: FilePath) -> None:
     >>> sr.read_scores("scores.arrow").shape
     (10, 16, 4)
     """
-    arrow_files.write_table(scores_table(scores), path, "scores")
+    arrow_files.write_table(scores_table(for_sharing(scores)), path, "scores")
 
 
 def from_own_table(
