@@ -16,6 +16,8 @@ Axes: TypeAlias = Sequence[Sequence[str]]
 """The names along each of `ROLES`."""
 LIMITS = {"method": 20_000, "dataset": 1_000_000, "metric": 2_000, "cell": 40_000_000}
 """An audit takes about 170 bytes for each cell, so this many need 7 GiB."""
+_ROWS_AT_ONCE = 1 << 17
+"""numpy widens an index to 64 bits, which for millions of rows takes longer than to use it."""
 _DIGITS = re.compile(r"[0-9]+")
 
 
@@ -53,10 +55,11 @@ def distinct(column: pl.Series) -> pl.Series:
     """A column's distinct values. Those of a categorical are found by their codes, which is quicker than hashing."""
     if column.dtype != pl.Categorical or column.has_nulls():
         return column.unique()
-    codes = column.to_physical().to_numpy()
-    row_of_code = np.full(int(codes.max(initial=0)) + 1, -1, np.int32)
-    row_of_code[codes] = np.arange(len(codes), dtype=np.int32)
-    return column.gather(row_of_code[row_of_code >= 0])
+    codes = column.to_physical()
+    used = np.zeros(cast(int, codes.max() or 0) + 1, bool)
+    for start in range(0, len(codes), _ROWS_AT_ONCE):
+        used[codes[start : start + _ROWS_AT_ONCE].to_numpy()] = True
+    return pl.Series(column.name, np.flatnonzero(used), codes.dtype).cat.to(column.dtype)
 
 
 def positions(column: pl.Series, names: Sequence[str]) -> pl.Series:

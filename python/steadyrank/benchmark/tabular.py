@@ -126,11 +126,12 @@ def _names(rows: pl.DataFrame, metrics: Sequence[str] | None) -> Axes:
 
 def _cells(rows: pl.DataFrame, names: Axes) -> pl.Series:
     """Each row's position in a flat (metrics, datasets, methods) array."""
-    cells, stride = positions(rows["method"], names[0]), len(names[0])
-    for role, labels in zip(ROLES[1:], names[1:], strict=True):
+    cells = np.zeros(len(rows), np.int32)
+    for role, labels in zip(ROLES[::-1], names[::-1], strict=True):
         if len(labels) > 1:
-            cells, stride = cells + positions(rows[role], labels) * stride, stride * len(labels)
-    return cells
+            cells *= len(labels)
+            cells += positions(rows[role], labels).to_numpy()
+    return pl.Series(cells)
 
 
 def runs_of(rows: pl.DataFrame, names: Axes) -> pl.DataFrame:
