@@ -80,6 +80,8 @@ print_leaderboard <- function(report, run, where, n) {
     board[[flag]] <- NULL
     if (any(flagged & shown)) legend <- c(legend, method_flags[[flag]][2])
   }
+  # A result older than format 1.2 does not store what its score is called.
+  names(board)[names(board) == "score"] <- report[["scoring"]][["label"]] %||% "score"
   print_table(board, where, n)
   geometric <- unique(run$measured$metric[run$measured[["average"]] %in% "geometric"])
   if (length(geometric)) legend <- c(legend, sprintf("The mean is geometric for %s.", listed(geometric)))

@@ -102,3 +102,13 @@ test_that("a paper in R Markdown renders to PDF and Word", {
   for (part in c("extra_trees ranks 4th of 10", "By dataset.")) expect_match(text, part, fixed = TRUE)
   expect_gt(lengths(gregexpr("<w:tbl>", text, fixed = TRUE)), 1)
 })
+
+test_that("a printed ranking heads its score with the name that the result stores", {
+  heading <- function(result) grep("^method +rank ", utils::capture.output(print(result)), value = TRUE)
+  run <- older <- sr_rank(sr_example())
+  expect_match(heading(run), " Win rate ")
+  expect_match(heading(sr_audit(run, checks = "bootstrap")), " Win rate ")
+  expect_match(heading(sr_rank(run, pooling = "elo")), " Elo")
+  older$scoring <- NULL
+  expect_match(heading(older), " score ")
+})
