@@ -71,27 +71,21 @@ def _file(name: str) -> dict[str, Any]:
 
 
 @cache
-def _entries() -> dict[str, dict[str, Any]]:
-    return {**_file("builtin.toml"), **_file("of_tools.toml")["cards"]}
+def _cards() -> dict[str, Card]:
+    entries = {**_file("builtin.toml"), **_file("of_tools.toml")["cards"]}
+    return {id: Card.from_dict({**entry, "id": id, "origin": "built-in"}) for id, entry in entries.items()}
 
 
 @cache
-def _ids_by_key(of_tools: bool) -> dict[str, str]:
-    entries = _entries() if of_tools else _file("builtin.toml")
+def _cards_by_key(of_tools: bool) -> dict[str, Card]:
+    cards = [card for id, card in _cards().items() if of_tools or id in _file("builtin.toml")]
     more = _file("of_tools.toml")["names"] if of_tools else {}
-    names = {id: (id, *entry.get("aliases", ()), *more.get(id, ())) for id, entry in entries.items()}
-    return {name_key(name): id for id in names for name in names[id]}
+    return {name_key(name): card for card in cards for name in (card.id, *card.aliases, *more.get(card.id, ()))}
 
 
 def _look_up(name: str, of_tools: bool) -> Card | None:
-    key, ids = name_key(name), _ids_by_key(of_tools)
-    id = ids.get(key) or ids.get(_CUTOFF.sub("@k", key))
-    return None if id is None else _card(id)
-
-
-@cache
-def _card(id: str) -> Card:
-    return Card.from_dict({**_entries()[id], "id": id, "origin": "built-in"})
+    key, cards = name_key(name), _cards_by_key(of_tools)
+    return cards.get(key) or cards.get(_CUTOFF.sub("@k", key))
 
 
 def builtin_cards() -> list[Card]:
@@ -102,7 +96,7 @@ def builtin_cards() -> list[Card]:
     >>> "ari" in [card.id for card in builtin_cards()]
     True
     """
-    return [_card(id) for id in _entries()]
+    return list(_cards().values())
 
 
 @lru_cache(maxsize=4096)

@@ -6,17 +6,7 @@ from typing import Any, Unpack
 import numpy as np
 import polars as pl
 
-from steadyrank.base import (
-    Finding,
-    Note,
-    SteadyrankError,
-    correlation,
-    counted,
-    listed,
-    p_value,
-    spell,
-    tracked,
-)
+from steadyrank.base import Finding, Note, SteadyrankError, correlation, counted, listed, p_value, spell, tracked
 from steadyrank.base.arrays import Floats, chunks, divide, filled, highest, lowest, mean, present
 from steadyrank.base.ties import TOLERANCE, competition_ranks
 from steadyrank.benchmark import picked

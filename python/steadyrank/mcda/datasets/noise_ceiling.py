@@ -6,15 +6,7 @@ from typing import Annotated, Any, Unpack
 import numpy as np
 import polars as pl
 
-from steadyrank.base import (
-    Finding,
-    Note,
-    SteadyrankError,
-    correlation,
-    counted,
-    p_value,
-    tracked,
-)
+from steadyrank.base import Finding, Note, SteadyrankError, correlation, counted, p_value, tracked
 from steadyrank.base.arrays import Floats, chunks, divide, filled, mean, present
 from steadyrank.benchmark import FAILED, among, picked, positions_in
 from steadyrank.mcda.checks import Between, Probability, Seed, check
