@@ -52,6 +52,20 @@ def test_the_recipes_flags_reach_the_ranking(command):
     assert {row["method"]: row["score"] for row in rows} == pytest.approx({"A": 0.85, "B": 0.45, "C": 0.275})
 
 
+@pytest.mark.parametrize("flag", ["--rename", "--markers", "--weights", "--groups"])
+def test_a_name_with_two_values_or_with_none_is_refused(command, flag):
+    for words, said in (((flag, "A=1", flag, "A=2"), "A is given two values"), ((flag, "A"), "not of the form")):
+        refused = command("rank", "scores.csv", "--higher", "kbet", *words)
+        assert (refused.exit_code, said in refused.stderr) == (2, True)
+
+
+def test_a_name_may_hold_an_equals_sign(command, tmp_path):
+    (tmp_path / "scores.csv").write_text(TABLE.replace("A,", "k=1,").replace("kbet", "top=5"))
+    flags = ["--higher", "top=5", "--weights", "top=5=1", "--weights", "accuracy=0", "--drop", "method=k=1"]
+    rows = json.loads(command("rank", "scores.csv", *flags, "--rename", "B=k=2", "--format", "json").stdout)
+    assert [row["method"] for row in rows] == ["k=2", "C"]
+
+
 def test_a_result_file_brings_its_recipe(command):
     first = command(
         "rank", "scores.csv", "--higher", "kbet", "--aggregation", "vikor", "--out", "r.arrow", "--format", "csv"

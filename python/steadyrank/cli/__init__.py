@@ -1,6 +1,5 @@
 """The command line. A command's module is imported when the command is run."""
 
-import atexit
 import errno
 import gc
 import os
@@ -16,8 +15,7 @@ from steadyrank import __version__
 from steadyrank.base.errors import SteadyrankError, option_dialect, printable
 
 _COMMANDS = {
-    "reading": ("describe",),
-    "ranking": ("rank", "table", "cards"),
+    "ranking": ("describe", "rank", "table", "cards"),
     "auditing": ("audit", "demo", "check", "standing", "report", "paper"),
     "exchange": ("show", "verify", "convert", "compare", "merge", "synthesize", "place", "review", "blind", "unblind"),
 }
@@ -31,17 +29,17 @@ def _show_warning(message: Warning | str, *origin: object, **more: object) -> No
 
 
 class _Commands(click.Group):
-    def main(self, *arguments: Any, **keywords: Any) -> Any:
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         # Looking for cycles among the libraries' objects takes a fifth of a short command's time, some of it at exit.
-        gc.set_threshold(100_000)
-        atexit.register(gc.freeze)
+        # Only figures leave many, and `Delivery.drawn` starts the search again.
+        gc.disable()
         if isinstance(sys.stdout, TextIOWrapper):
             # A terminal shows what it can; a file or another program gets UTF-8, whatever the locale.
             sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
             try:
-                return super().main(*arguments, **keywords)
+                return super().__call__(*arguments, **keywords)
             except OSError as error:
                 if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
                     raise
@@ -49,6 +47,9 @@ class _Commands(click.Group):
                 # Python would try once more at exit to write what is left.
                 sys.stdout = None
                 sys.exit(2)
+            finally:
+                gc.freeze()
+                gc.enable()
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)

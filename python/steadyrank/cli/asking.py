@@ -10,8 +10,17 @@ import click
 from steadyrank.base import SteadyrankError, spell
 from steadyrank.base.errors import printable
 from steadyrank.benchmark import Benchmark
+from steadyrank.cli.output import tell
 from steadyrank.readers.options import DIRECTED, laid_over
-from steadyrank.readers.questions import GUIDE, Column, Keywords, Question, Unsettled, aligned, listing
+from steadyrank.readers.questions import (
+    GUIDE,
+    Column,
+    Keywords,
+    Question,
+    Unsettled,
+    aligned,
+    listing,
+)
 from steadyrank.readers.reading import describe_with, read_with
 from steadyrank.readers.roles.reading import is_role
 
@@ -40,8 +49,8 @@ def read_asking(scores: list[str], given: Keywords) -> Benchmark:
 
 def _ask_roles(columns: list[Column]) -> Keywords:
     """The roles of the columns in doubt, as a draft has them."""
-    _say("\n".join(["", *listing(columns), "The roles:", *aligned(list(GUIDE.items()))]))
-    _say("Type a role; add ! to say the same of the rest, or type 0 to stop.")
+    tell("\n".join(["", *listing(columns), "The roles:", *aligned(list(GUIDE.items()))]))
+    tell("Type a role; add ! to say the same of the rest, or type 0 to stop.")
     doubted = {column.column: column.examples for column in columns if column.role is None}
     roles = _replies(doubted, lambda role: role in DIRECTED or is_role(role), "That is not a role.")
     return {"roles": roles} if roles else {}
@@ -50,8 +59,8 @@ def _ask_roles(columns: list[Column]) -> Keywords:
 def _ask(question: Question) -> Keywords:
     """The keywords that the answers amount to."""
     choices = {str(number): choice for number, choice in enumerate(question.choices, 1)}
-    _say("\n".join(["", question.text, *aligned(list(choices.items()))]))
-    _say("  0  none of these" + ("; add ! to say the same of the rest" if len(question.subjects) > 2 else ""))
+    tell("\n".join(["", question.text, *aligned(list(choices.items()))]))
+    tell("  0  none of these" + ("; add ! to say the same of the rest" if len(question.subjects) > 2 else ""))
     said = _replies(question.subjects or {"Which": ""}, choices.get, f"Type a number from 0 to {len(choices)}.")
     return reduce(laid_over, (question.answer(choices[number], [name]) for name, number in said.items()), {})
 
@@ -63,7 +72,7 @@ def _replies(subjects: dict[str, str], fits: Callable[[str], object], otherwise:
         label = printable(f"{name} ({examples})" if examples else name)
         if not said.endswith("!"):
             while (reply := (said := click.prompt(label, err=True).strip()).rstrip("! ")) != "0" and not fits(reply):
-                _say(otherwise)
+                tell(otherwise)
         if reply == "0":
             return {}
         replies[name] = reply
@@ -79,10 +88,6 @@ def _offer_to_save(scores: list[str], options: Keywords) -> None:
         try:
             describe_with(scores, options | {"save_reading": name})
         except SteadyrankError as error:
-            _say(str(error))
+            tell(error)
         else:
-            return _say(f"Next time, add {spell(reading=name)}\n")
-
-
-def _say(text: str) -> None:
-    click.echo(printable(text), err=True)
+            return tell(f"Next time, add {spell(reading=name)}\n")

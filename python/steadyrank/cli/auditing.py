@@ -1,11 +1,13 @@
 """The commands that run checks, and write figures, the report and a paper's results."""
 
+import gc
 import inspect
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import wraps
+from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,9 +19,9 @@ import steadyrank as sr
 from steadyrank.base import listed
 from steadyrank.base.yaml_files import parse_yaml
 from steadyrank.cli import output
+from steadyrank.cli.flags import pairs, study_options
 from steadyrank.cli.output import FILE, FOLDER, OutputFile, print_summary, show, tell
-from steadyrank.cli.recipes import pairs, study_options
-from steadyrank.exchange.result_file import as_result, open_result, report_classes, reports_in, result_table
+from steadyrank.exchange.result_file import as_result, open_result, reports_in, result_table
 from steadyrank.files.alteration import refuse_altered
 from steadyrank.files.ownership import FIGURES, PAGE, RESULT, ResultFolder
 from steadyrank.mcda.audit import Audit, routine_checks
@@ -27,6 +29,7 @@ from steadyrank.mcda.checks import CHECKS
 from steadyrank.mcda.leader.effects import margins_of
 from steadyrank.mcda.leader.standing import Standing
 from steadyrank.ranking import Report, Study
+from steadyrank.ranking.report import REPORT_CLASSES
 from steadyrank.report.formats import markdown_text
 from steadyrank.report.outline import full_outline
 from steadyrank.report.terminal import draw
@@ -56,7 +59,7 @@ class Delivery:
 
     def names(self, reports: Iterable[str]) -> list[str]:
         """The page, and the figures that these reports may have."""
-        figures = (figure for name in reports for figure in report_classes()[name].about.figures)
+        figures = (figure for name in reports for figure in REPORT_CLASSES[name].about.figures)
         return [] if self.figures == "none" else [PAGE, *map(self._file, figures)]
 
     def drawn(self, result: Report, title: str | None = None) -> dict[str, bytes]:
@@ -65,6 +68,12 @@ class Delivery:
         from steadyrank.report.html import page_text
         from steadyrank.report.page.figures import shown_figures
 
+        if not gc.isenabled():
+            # A figure holds its pixels in a cycle. Look for those, but not among all that has been loaded.
+            import_module("steadyrank.plot.canvas")
+            gc.freeze()
+            gc.set_threshold(100_000)
+            gc.enable()
         shown = shown_figures(result)
         drawn = pictures(result, None if self.figures == "all" else shown, self.format, self.dpi, for_page=shown)
         page = page_text(result, [(each.name, each.report, each.for_page) for each in drawn if each.for_page], title)

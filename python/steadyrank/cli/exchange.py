@@ -10,9 +10,8 @@ import click
 import steadyrank as sr
 from steadyrank.base import listed
 from steadyrank.cli import output
+from steadyrank.cli.flags import directions, pairs_at_last, reading_options
 from steadyrank.cli.output import FILE, writes
-from steadyrank.cli.reading import reading_options
-from steadyrank.cli.recipes import pairs
 from steadyrank.exchange.merging import Overlap
 from steadyrank.exchange.result_file import open_result, reports_in
 from steadyrank.exchange.reviewing import KINDS
@@ -27,17 +26,15 @@ from steadyrank.report.typeset import table_blocks
 
 Words = tuple[str, ...]
 rename_option = click.option(
-    "--rename", metavar="OLD=NEW", multiple=True, callback=pairs, help="Rename a method, dataset or metric."
+    "--rename",
+    metavar="OLD=NEW",
+    multiple=True,
+    callback=pairs_at_last,
+    help="Rename a method, dataset or metric.",
 )
 higher_option = click.option("--higher", metavar="METRIC", multiple=True, help="A metric for which more is better.")
 machine_option = click.option("--same-machine", is_flag=True, help="Compare the labs' costs as they are.")
 lower_option = click.option("--lower", metavar="METRIC", multiple=True, help="A metric for which less is better.")
-
-
-def _polarity(higher: Words, lower: Words) -> dict[str, str] | None:
-    if both := sorted(set(higher) & set(lower)):
-        raise sr.SteadyrankError(f"{both[0]} is given with both --higher and --lower.")
-    return dict.fromkeys(higher, "higher") | dict.fromkeys(lower, "lower") or None
 
 
 def _part(result: Report, name: str) -> tuple[Report, str | None]:
@@ -119,7 +116,7 @@ def compare(**options: Any) -> Report:
 @writes("scores", "scores", "cards", "methods", "datasets", "recipe")
 def merge(scores: Words, labs: Words, higher: Words, lower: Words, **options: Any) -> sr.Benchmark:
     """Join the scores of two or more labs, and record who measured each result."""
-    return sr.merge(*scores, labs=labs or None, polarity=_polarity(higher, lower), **options)
+    return sr.merge(*scores, labs=labs or None, polarity=directions(higher, lower) or None, **options)
 
 
 @click.command()
@@ -131,7 +128,7 @@ def merge(scores: Words, labs: Words, higher: Words, lower: Words, **options: An
 @writes("result", "studies")
 def synthesize(studies: Words, names: Words, rename: dict[str, str], higher: Words, lower: Words) -> Report:
     """Rank the methods of several studies together. Each is scores, a result, or a table of ranks (method, rank)."""
-    return sr.synthesize(*studies, names=names or None, rename=rename, polarity=_polarity(higher, lower))
+    return sr.synthesize(*studies, names=names or None, rename=rename, polarity=directions(higher, lower) or None)
 
 
 @click.command()

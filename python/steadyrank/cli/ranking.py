@@ -1,5 +1,6 @@
-"""The commands that rank, and the one that lists the cards."""
+"""The commands that describe and rank a table, and the one that lists the cards."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -8,16 +9,38 @@ import polars as pl
 from click.core import ParameterSource
 
 import steadyrank as sr
+from steadyrank.base import spell
 from steadyrank.cards import builtin_cards, cards_for
 from steadyrank.cli import output
-from steadyrank.cli.output import FILE, OutputFile, print_table, show, show_table, tell
-from steadyrank.cli.recipes import study_options
+from steadyrank.cli.flags import reading_options, study_options
+from steadyrank.cli.output import FILE, OutputFile, print_summary, print_table, show, show_table, tell
 from steadyrank.files.alteration import ALTERED_SOURCE, flagged, has_altered_source
 from steadyrank.ranking import Report, Study
+from steadyrank.readers.questions import as_frame, listing, message
+from steadyrank.readers.reading import describe_with
 from steadyrank.report.formats import FORMATS
 from steadyrank.report.printed import Layout, laid_out
 from steadyrank.report.terminal import draw
 from steadyrank.report.typeset import table_blocks
+
+
+@click.command()
+@reading_options
+@click.option(
+    "--save", metavar="FILE", help="Write a draft of the reading to a YAML file, to edit and give as --reading."
+)
+@output.format_option
+def describe(load: Callable[..., Any], inputs: list[Any], save: str | None, form: str) -> None:
+    """List the columns of SCORES with their roles, and all that is in doubt."""
+    columns, found = load(read=lambda scores, given: describe_with(scores, {"save_reading": save} | given))
+    if form != "table":
+        print_table(as_frame(columns), form)
+    else:
+        print_summary("\n".join(message(found.place, columns, found.questions) if found else listing(columns)))
+    if save:
+        tell(f"Wrote {save}. Fill it in, and add {spell(reading=save)}")
+    if found and isinstance(found.outcome, sr.SteadyrankError) and not found.reading.doubts:
+        raise found.outcome
 
 
 @click.command()
@@ -31,7 +54,7 @@ from steadyrank.report.typeset import table_blocks
 def rank(study: Study, inputs: list[Path], form: str, by: str | None, force: bool, **paths: Path | None) -> None:
     """Rank the methods."""
     out, write_recipe = paths["out"], paths["write_recipe"]
-    if out and write_recipe and out.resolve() == write_recipe.resolve():
+    if out and write_recipe and out.expanduser().resolve() == write_recipe.expanduser().resolve():
         raise sr.SteadyrankError(f"--out and --write-recipe both name {out}. Give each its own file.")
     result_file = OutputFile(out, inputs, force, "result") if out else None
     recipe_file = OutputFile(write_recipe, inputs, force) if write_recipe else None
