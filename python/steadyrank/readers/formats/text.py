@@ -88,7 +88,7 @@ def _plain_rows(text: str, separator: str, header: Header) -> pl.DataFrame | Non
     try:
         table = arrow_csv.read_csv(
             pa.py_buffer(text.encode()),
-            arrow_csv.ReadOptions(column_names=names, block_size=len(text) + 1),
+            arrow_csv.ReadOptions(column_names=names),
             arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
@@ -99,8 +99,8 @@ def _plain_rows(text: str, separator: str, header: Header) -> pl.DataFrame | Non
     rows = pl.DataFrame(table)
     # Files that were run together repeat their header.
     at, name = max(enumerate(header.cells[: len(names)]), key=lambda pair: bool(pair[1]))
-    # A rule or a remark has nothing in any later column.
-    valueless = rows
+    # A rule or a remark has nothing in any later column. Most rows end in a number, which spares them the search.
+    valueless = rows.remove(pl.col(names[-1]).is_between(pl.lit("0"), pl.lit("9")))
     for column in reversed(names[1:]):
         valueless = valueless.filter(~pl.col(column).str.contains(r"[^\s\ufeff:+=-]").fill_null(False))
     return None if len(valueless) or (rows[:, at] == name).any() else rows

@@ -188,7 +188,9 @@ def tidied(long: Table, table: Table, reading: Reading, options: Options) -> Tab
     """The long table with its names cleaned, renamed, chosen and merged. One that is lacking is the empty text."""
     worded = [role for role in RUNS if long.sample.schema.get(key(role)) in (pl.String, pl.Categorical)]
     runs = worded if options.ignore or options.keep else []
-    found = long.ask(lambda rows: rows.select(pl.col(key(role)).unique().implode() for role in (*ROLES, *runs)))
+    columns = [key(role) for role in (*ROLES, *runs)]
+    # In memory, polars finds the few names faster in their order than out of it.
+    found = long.ask(lambda rows: rows.select(pl.col(columns).unique(maintain_order=long.stream is None).implode()))
     check_size(*(len(found[key(role)][0]) for role in ROLES))
     labels = {role: found[key(role)][0].cast(pl.String).fill_null("").to_list() for role in (*ROLES, *runs)}
     _check_named(labels, table, options)
