@@ -24,6 +24,7 @@ from steadyrank.readers.vocabulary import AVERAGES, RUNS, SPREADS, among
 _ONE = 1 + 1e-6
 _RATES = ("wer", "cer", "mape", "smape")
 """Often in percent, although their cards cannot say so, as they may pass 1."""
+_CONTRARY = "is named for a metric with another direction"
 _WAYS: dict[str, Keywords] = {
     "more is better": {"polarity": {NAME: HIGHER}},
     "less is better": {"polarity": {NAME: LOWER}},
@@ -39,7 +40,11 @@ def lint(rows: pl.DataFrame, reading: Reading, options: Options) -> tuple[pl.Dat
     for found in _OF_ANY_TABLE if options.tool else _LINTS:
         for flag in list(found(cube)):
             cube = replace(cube, doubted=cube.doubted | {flag.name})
-            if flag.name not in options.keep and (flag.may_be_percent or not _is_stated(flag, reading, options)):
+            if flag.name in options.keep or (_is_stated(flag, reading, options) and not flag.may_be_percent):
+                continue
+            if flag.hint and all(map(reading.is_stated, reading.of(flag.role))):
+                reading.note("column", f"{{0}} {flag.words}, and is read as a {flag.role}, as stated.", flag.name)
+            else:
                 flags.append(flag)
                 cube = cube.without(flag.role, flag.name) if flag.proved else cube
     for role, error in reading.nameless.items():
@@ -107,13 +112,13 @@ def misnamed_datasets(cube: Cube) -> Iterator[Flag]:
         splits = "train training" + (" val valid validation dev" if "test" in map(names.plain, labels) else "")
         tests: dict[str, Callable[[str], object]] = {
             "is named like a size or a setting": lambda x: (len(x) > 2 or x == "lr") and names.like_setting(x),
-            "is not the test data": lambda x: names.among(x, splits),
+            "is named like training or validation data": lambda x: names.among(x, splits),
             "is named like a cost": lambda x: not (card and card.cost) and names.like_cost(x),
-            "is named for a metric with another direction": lambda x: way and _named_way(x) not in (None, way),
+            _CONTRARY: lambda x: way and _named_way(x) not in (None, way),
         }
         for reason, test in tests.items():
             found = list(filter(test, labels))
-            yield from (Flag("dataset", name, reason) for name in found if len(found) < len(labels))
+            yield from (Flag("dataset", x, reason, hint=reason != _CONTRARY) for x in found if found != labels)
 
 
 def _named_way(name: str) -> str | None:

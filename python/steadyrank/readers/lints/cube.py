@@ -7,14 +7,17 @@ import polars as pl
 
 from steadyrank.base import listed
 from steadyrank.base.arrays import Floats
-from steadyrank.benchmark.labels import ROLES
+from steadyrank.benchmark.labels import ROLES, positions
 from steadyrank.readers.options import Options
 from steadyrank.readers.roles.reading import Reading
 
 
 @dataclass(frozen=True)
 class Flag:
-    """On one name: proved to be made from the others, and so dropped, or else in doubt."""
+    """On one name: proved to be made from the others, and so dropped, or else in doubt.
+
+    A `hint` rests on the name alone, so it is only a note once the caller has said what names the role.
+    """
 
     role: str
     name: str
@@ -22,6 +25,7 @@ class Flag:
     proved: bool = False
     sources: tuple[str, ...] = ()
     may_be_percent: bool = False
+    hint: bool = False
 
     @property
     def reason(self) -> str:
@@ -41,20 +45,17 @@ class Cube:
 
     @classmethod
     def of(cls, rows: pl.DataFrame, reading: Reading, options: Options) -> "Cube":
-        names, cells = {}, np.zeros(len(rows), np.int32)
-        for role in ROLES:
-            column = rows[role].cast(pl.Categorical)
-            labels, codes = column.unique(maintain_order=True), column.to_physical().to_numpy()
-            position = np.zeros(codes.max() + 1, np.int32)
-            position[labels.to_physical().to_numpy()] = np.arange(len(labels))
-            names[role], cells = labels.to_list(), cells * len(labels) + position[codes]
-        shape = tuple(map(len, names.values()))
-        values = rows["value" if "value" in rows else "mean"].to_numpy()
-        measured = np.isfinite(values) & (rows["status"].ne_missing("missing").to_numpy() if "status" in rows else True)
-        if not measured.all():
-            cells, values = cells[measured], values[measured]
-        sums, counts = (np.bincount(cells, weights, np.prod(shape)) for weights in (values, None))
-        return cls(rows, names, (sums / np.where(counts, counts, np.nan)).reshape(shape), reading, options)
+        names, cells = {}, pl.lit(0, pl.Int32)
+        for role in reversed(ROLES):
+            names[role] = rows[role].unique(maintain_order=True).to_list()
+            cells = cells * len(names[role]) + positions(rows[role], names[role])
+        value = pl.col("value" if "value" in rows else "mean")
+        measured = value.is_finite() & (pl.col("status").ne_missing("missing") if "status" in rows else True)
+        found = rows.select(cells.cast(pl.Int64).filter(measured), value.filter(measured))
+        at, values, shape = found[:, 0].to_numpy(), found[:, 1].to_numpy(), tuple(map(len, names.values()))
+        with np.errstate(invalid="ignore"):
+            means = np.bincount(at, values, np.prod(shape)) / np.bincount(at, None, np.prod(shape))
+        return cls(rows, names, means.reshape(shape).T, reading, options)
 
     def along(self, role: str) -> Floats:
         """(names of this role, cells)."""
