@@ -215,3 +215,15 @@ def test_a_ratio_of_plain_means_on_one_dataset_is_never_called_geometric(tmp_pat
     sr.write_paper(sr.audit(rows, checks=[]), tmp_path, "a")
     texts = "".join(path.read_text() for path in tmp_path.glob("*.tex"))
     assert "a ratio of 2.00" in texts and "geometric" not in texts and "replicates, taken" not in texts
+
+
+def test_nor_is_it_where_each_pair_shares_just_one_of_several_datasets(tmp_path):
+    bench = one_metric([[1, 2, NONE], [2, NONE, 3], [NONE, 4, 6]], "rmse")
+    audit = sr.audit(bench, checks="bootstrap")
+    sr.write_paper(audit, tmp_path, "A")
+    parts = ("results", "methods", "table-effects", "figure-effects")
+    texts = [str(sr.methods_text(audit)), *((tmp_path / f"{part}.tex").read_text() for part in parts)]
+    assert "the ratio of their means" in texts[0] and "a ratio of 0.500" in texts[1]
+    assert not any("geometric" in text for text in texts)
+    complete = sr.audit(one_metric([[1, 2, 2], [2, 3, 3], [3, 4, 6]], "rmse"), checks="bootstrap")
+    assert all("geometric mean ratio" in str(text(complete)) for text in (sr.methods_text, sr.results_text))

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import polars as pl
 
 from steadyrank.base import check_choice, counted, listed, percent
 from steadyrank.base.references import citation, reference
 from steadyrank.base.words import plural
-from steadyrank.benchmark import FAILED, MISSING
+from steadyrank.benchmark import FAILED, MISSING, OK
 from steadyrank.benchmark.lab_costs import DIVIDED, INCOMPARABLE
 from steadyrank.benchmark.labs import AND
 from steadyrank.benchmark.provenance import SAME_MACHINE
@@ -17,6 +18,7 @@ from steadyrank.files.stored_result import software
 from steadyrank.mcda.audit import Audit
 from steadyrank.mcda.checks import CHECKS, Sentence
 from steadyrank.mcda.leader.bootstrap import Bootstrap
+from steadyrank.mcda.leader.standing import Standing
 from steadyrank.pipeline import MISSING_RULES, NORMALIZATIONS, POOLINGS, WEIGHTINGS, Scales
 from steadyrank.ranking import Report, Run, Study
 from steadyrank.ranking.labs import SYNTHESIS, who_measured
@@ -270,13 +272,26 @@ def _weights(study: Study, shares: Mapping[str, float], cited: _Citations) -> st
     return f"{words}: {listed((f'{name} {weight:.3g}' for name, weight in shares.items()), 20)}"
 
 
-def _scopes(study: Study, verdicts: Bootstrap) -> Iterator[str]:
+def _scopes(study: Study, verdicts: Bootstrap, standing: Standing | None) -> Iterator[str]:
     for unit in verdicts.scopes.filter(over="replicates")["unit"] if verdicts.over == "datasets" else ():
         yield f"The same comparisons were made over the {unit}, with the datasets held fixed."
-    ratios = any(study.source.cards[study.source.metrics.index(x)].ratio_scale for x in (*study.metrics, *study.beside))
-    kind = "their geometric mean ratio" if len(study.datasets) > 1 else "the ratio of their means"
+    ratios = [name for name in (*study.metrics, *study.beside) if study.source.cards_by_metric[name].ratio_scale]
+    kind = "their geometric mean ratio" if _share_datasets(study, ratios, standing) else "the ratio of their means"
     ratio = f" or, on a ratio scale, {kind}" if ratios else ""
     yield f"An effect is two methods' mean difference{ratio}, where both have results, with an unadjusted t interval."
+
+
+def _share_datasets(study: Study, metrics: list[str], standing: Standing | None) -> bool:
+    """Whether an effect on these metrics is over several datasets: one of the standing's, or else that of any pair."""
+    if standing and len(standing.effects):
+        return bool((standing.effects.filter(pl.col("metric").is_in(metrics))["n_datasets"] > 1).any())
+    for metric in metrics:
+        measured = study.source.status[..., study.source.metrics.index(metric)][np.ix_(*study.positions[:2])] == OK
+        # Two methods share two datasets just if two datasets share two methods, so the shorter side will do.
+        rows = min(measured, measured.T, key=len).astype(np.float32)
+        if np.triu(rows @ rows.T, 1).max() > 1:
+            return True
+    return False
 
 
 def _checks(study: Study, reports: list[Report], cited: _Citations) -> Iterator[str]:
@@ -285,8 +300,10 @@ def _checks(study: Study, reports: list[Report], cited: _Citations) -> Iterator[
 
     sentences: dict[Sentence, list[Report]] = {}
     topics = []
+    verdicts = next((report for report in reports if isinstance(report, Bootstrap)), None)
+    standing = next((report for report in reports if isinstance(report, Standing)), None)
     for report in reports:
-        if report.name == "standing" and any(other.name == "bootstrap" for other in reports):
+        if report is standing and verdicts:
             continue
         words = CHECKS[report.name].words if report.name in CHECKS else f"“{report.about.title}”"
         if isinstance(words, str):
@@ -295,8 +312,8 @@ def _checks(study: Study, reports: list[Report], cited: _Citations) -> Iterator[
             sentences.setdefault(words, []).append(report)
     for sentence, ran in sentences.items():
         yield f"{sentence(ran)}{cite(ran)}."
-    if verdicts := next((report for report in reports if isinstance(report, Bootstrap)), None):
-        yield from _scopes(study, verdicts)
+    if verdicts:
+        yield from _scopes(study, verdicts, standing)
     if topics:
         examined = "; ".join(f"{topic}{cite([report])}" for topic, report in topics)
         yield f"We {'also examined' if sentences else 'examined'} {examined}."

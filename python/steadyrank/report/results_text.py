@@ -152,7 +152,7 @@ class Case:
     def _effect(self, row: dict[str, Any]) -> str:
         metric, card, (size, *ends) = row["metric"], self.cards[row["metric"]], self._numbers(row)
         name = with_unit(metric, card) + (" (lower is better)" if card.polarity == LOWER and not card.cost else "")
-        several = len(self.run.study.datasets) > 1
+        several = row["n_datasets"] > 1
         what = "geometric mean ratio" if row["kind"] == "ratio" and several else row["kind"]
         effect = f"a {what}{'' if card.target is None else ' in distance from the target'} of {size}"
         effect += f" (95% interval {' to '.join(ends)})" if ends else ""
@@ -161,7 +161,8 @@ class Case:
             return f"{name}, on the results that both have, shows {effect}"
         values = pl.concat([self.run.measured, self.run.controls]).filter(metric=metric)
         own, theirs = self._both(values, "value")
-        kind = "geometric mean " if "geometric" in values["average"] else "mean " if several or "n_items" in row else ""
+        geometric = several and "geometric" in values["average"]
+        kind = "geometric mean " if geometric else "mean " if several or "n_items" in row else ""
         return f"{kind}{name} is {own} against {theirs}, {effect}"
 
     def _numbers(self, row: dict[str, Any]) -> list[str]:
@@ -198,7 +199,7 @@ class Case:
 
     def effects_table(self) -> Typeset:
         effects = self.standing.effects
-        ratios = effects.filter(kind="ratio")["metric"]
+        ratios = effects.filter(kind="ratio")["n_datasets"]
         texts = [
             ("× " if row["kind"] == "ratio" else "") + size + (f" [{', '.join(ends)}]" if ends else "")
             for row in effects.iter_rows(named=True)
@@ -208,7 +209,7 @@ class Case:
         cells = pl.DataFrame({"Rival": effects["rival"], "metric": headings, "text": texts})
         legend = f"The mean of {self.method}'s value less the rival's, where both have one, with its 95% interval"
         legend += f" {self.plain.where}." if self.plain else "."
-        legend += f" × marks {ratio_words(len(self.run.study.datasets))} instead." if len(ratios) else ""
+        legend += f" × marks {ratio_words(max(ratios))} instead." if len(ratios) else ""
         return _texts(cells.pivot("metric", index="Rival"), f"{legend} Each interval holds by itself.")
 
     def places_table(self) -> Typeset:

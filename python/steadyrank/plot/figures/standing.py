@@ -116,6 +116,7 @@ def effects(report: Standing, metric: str | Sequence[str] | None, highlight: Hig
     heads = [_heading(report, name, form) for name, form in data["metric", "form"].rows()]
     panels, level = list(dict.fromkeys(heads)), percent(report.options["level"])
     across = min(across, len(panels))
+    shared = data.filter(ratio)["n_datasets"]
     scope = "with the datasets held fixed" if report.over == "replicates" else "over the datasets"
     return forest(
         data.with_columns(panel=pl.Series(heads, dtype=pl.Enum(panels))),
@@ -130,7 +131,7 @@ def effects(report: Standing, metric: str | Sequence[str] | None, highlight: Hig
         shows=f"How far {report.method} differs from each rival, on the results that both have.",
         notes=[
             f"A bar is a {level} interval {scope}, taken by itself." if data["low"].count() else "",
-            f"A ratio is {ratio_words(max(data['n_datasets']))}." if "ratio" in data["kind"] else "",
+            f"A ratio is {ratio_words(max(shared))}." if len(shared) else "",
             "A heading says whether higher or lower is better.",
             "Colour is the verdict on the ranking's score, which allows for the number of rivals.",
             metrics.note,
