@@ -36,13 +36,7 @@ def _shown(audit):
     return page_text(audit, []), tables, str(sr.methods_text(audit)), repr(audit), list(full_outline(audit))
 
 
-@pytest.mark.parametrize("scores", [sr.example, _patchy, _two_groups])
-def test_a_stored_audit_is_shown_as_it_was_without_the_pipeline(scores, tmp_path, monkeypatch):
-    audit = sr.audit(scores(), checks=["bootstrap", "dataset_concordance"])
-    sr.write_result(audit, tmp_path / "result.arrow")
-    assert sr.verify(tmp_path / "result.arrow").verdict == "reproduced"
-    before = _shown(audit)
-
+def _forbid_the_pipeline(monkeypatch):
     def refuse(*args, **kwargs):
         raise AssertionError("The pipeline ran.")
 
@@ -51,7 +45,29 @@ def test_a_stored_audit_is_shown_as_it_was_without_the_pipeline(scores, tmp_path
         for module in [module for key, module in sys.modules.items() if key.startswith("steadyrank.")]:
             if vars(module).get(name) is function:
                 monkeypatch.setattr(module, name, refuse)
+
+
+@pytest.mark.parametrize("scores", [sr.example, _patchy, _two_groups])
+def test_a_stored_audit_is_shown_as_it_was_without_the_pipeline(scores, tmp_path, monkeypatch):
+    audit = sr.audit(scores(), checks=["bootstrap", "dataset_concordance"])
+    sr.write_result(audit, tmp_path / "result.arrow")
+    assert sr.verify(tmp_path / "result.arrow").verdict == "reproduced"
+    before = _shown(audit)
+    _forbid_the_pipeline(monkeypatch)
     assert _shown(sr.read_result(tmp_path / "result.arrow")) == before
+
+
+def test_the_paragraph_and_the_daggers_are_those_that_the_audit_stores(tmp_path, monkeypatch):
+    scores = sr.example().select(metrics="accuracy")
+    sr.write_result(sr.audit(scores, checks="bootstrap", method="mlp"), tmp_path / "result.arrow")
+    text, entries = sr.results_text(scores, "mlp"), sr.results_table(scores).entries
+    assert 0 < entries["not_apart"].sum() < 9
+    _forbid_the_pipeline(monkeypatch)
+    stored = sr.read_result(tmp_path / "result.arrow")
+    assert sr.results_text(stored) == text
+    assert sr.results_table(stored).entries.equals(entries)
+    with pytest.raises(AssertionError, match="The pipeline ran"):
+        sr.results_text(stored, "knn")
 
 
 def test_the_stored_runs_of_groups_and_strata_are_those_of_their_own_scores(tmp_path):

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache
-from typing import Unpack
+from functools import cache, partial
+from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
@@ -18,6 +18,7 @@ from steadyrank.cards import HIGHER, Card, Polarity
 from steadyrank.cards.stated import named
 from steadyrank.files.alteration import ALTERED_SOURCE, flagged, has_altered_source
 from steadyrank.mcda.audit import Audit
+from steadyrank.mcda.leader.bootstrap import Bootstrap
 from steadyrank.mcda.leader.records import on_one_metric, scopes_of
 from steadyrank.pipeline.inputs import without_zeros
 from steadyrank.ranking import Run, Scores, Settings, Study
@@ -136,20 +137,15 @@ def results_table(
             )
         metric = found[0]
     runs = runs_in(scores, study)
-    parts = [[*_entries(run, metric, seed)] for run in runs]
-    columns = {column.name: column for part in parts for column, _ in part}
-    entries = pl.concat(rows for part in parts for _, rows in part).unique(["method", "column"], maintain_order=True)
-    methods = pl.concat((_methods(run).with_columns(group=n) for n, run in enumerate(runs, 1)), how="diagonal")
-    methods = methods.unique("method", keep="last", maintain_order=True)
-    frame = _frame(methods.select("method", *(["group"] if len(runs) > 1 else [])), entries, list(columns))
-    table = ResultsTable(flagged(frame, study.benchmark))
-    table.entries, table.typeset = entries, _typeset(runs, methods, entries, columns, metric)
-    return table
+    stored = scores.bootstrap if isinstance(scores, Audit) and scores.study is study else None
+    parts = [part for run in runs for part in _entries(run, metric, seed, stored)]
+    entries = pl.concat(rows for _, rows in parts).unique(["method", "column"], maintain_order=True)
+    return _table(runs, entries, {column.name for column, _ in parts if column.geometric}, metric)
 
 
 def best_values(run: Run) -> Iterator[tuple[str, str]]:
     """Each method whose average is the best, with the metric."""
-    methods = _methods(run)["method"]
+    methods = listing(run)["method"]
     return ((method, name) for name, _, _, best in _columns(run, None) for method in methods.filter(best))
 
 
@@ -162,7 +158,7 @@ def bold_meaning(runs: list[Run]) -> str:
     return f"Bold: the best{whose}{ranked}{lacking}.{unlike}"
 
 
-def _methods(run: Run) -> pl.DataFrame:
+def listing(run: Run) -> pl.DataFrame:
     """The ranking, and under it the controls."""
     controls = run.controls.select("method", control=True).unique(maintain_order=True).drop_nulls("method")
     return pl.concat([run.ranking, controls], how="diagonal")
@@ -171,7 +167,7 @@ def _methods(run: Run) -> pl.DataFrame:
 def _columns(run: Run, metric: str | None) -> Iterator[tuple[str, int | None, _Column, Mask]]:
     """Each column with its metric, its dataset unless it is an average, and who is best."""
     study, source = run.study, run.study.source
-    methods, ranks = _methods(run)["method", "rank"]
+    methods, ranks = listing(run)["method", "rank"]
     rows = methods.cast(pl.Enum(source.methods)).to_physical().to_numpy()
     cells = (*as_measured(source), incomplete(source))
     for name in (name for name in (*study.metrics, *study.beside) if metric in (None, name)):
@@ -180,18 +176,20 @@ def _columns(run: Run, metric: str | None) -> Iterator[tuple[str, int | None, _C
                 column = _over_datasets(run, cells[0], name, rows, methods)
             else:
                 column = _on_dataset(source, cells, source.metrics.index(name), d, rows, metric is None)
-            if len(run.item_means):
-                errors = run.standard_errors(name, methods, None if d is None else source.datasets[d])
-                column = replace(column, spread=errors.to_numpy(), geometric=False)
             yield name, d, column, column.best(ranks.is_not_null().to_numpy() & (name not in study.incomparable))
 
 
-def _entries(run: Run, metric: str | None, seed: int) -> Iterator[tuple[_Column, pl.DataFrame]]:
-    methods, alone = _methods(run)["method"], cache(lambda name: _on_one_metric(run.study, name))
+def _entries(
+    run: Run, metric: str | None, seed: int, stored: Bootstrap | None
+) -> Iterator[tuple[_Column, pl.DataFrame]]:
+    methods, tests = listing(run)["method"], _Tests(run.study, seed, stored)
     for name, d, column, best in _columns(run, metric):
-        tested = alone(name) if best.any() else None
+        if len(run.item_means):
+            errors = run.standard_errors(name, methods, None if d is None else run.study.source.datasets[d])
+            column = replace(column, spread=errors.to_numpy(), geometric=False)
         merit = np.where(np.arange(len(methods)) < len(run.ranking), column.merit(column.value), np.nan)
-        close = _not_apart(tested, d, methods, merit, best, seed) if tested else False
+        judged, behind = tests.against(methods.filter(best)[0], name, d) if best.any() else ([], [])
+        close = len(judged) > 1 and _not_apart(merit, best, *(methods.is_in(x).to_numpy() for x in (judged, behind)))
         numbers = {field: getattr(column, field) for field in ("value", "spread", "failed", "partial")}
         marks = {"best": best, "not_apart": close & ~best}
         yield column, pl.DataFrame({"method": methods, "column": column.name, **numbers, **marks}, nan_to_null=True)
@@ -235,69 +233,74 @@ def _over_datasets(run: Run, values: Floats, metric: str, rows: Ints, methods: p
     return _Column(metric, source.cards[k], value, spread, failed, partial, assured, cells.T, weights, geometric)
 
 
-def _on_one_metric(study: Study, metric: str) -> Study | None:
-    """None where there is nothing to test: one method, or a cost that no ranked method has."""
-    try:
-        return on_one_metric(study, metric) if len(study.methods) > 1 else None
-    except SteadyrankError:
-        return None
+class _Tests:
+    """The verdicts on single metrics. An audit's bootstrap has `stored` only that on its whole score."""
+
+    def __init__(self, study: Study, seed: int, stored: Bootstrap | None) -> None:
+        self.study, self.alone = study, cache(partial(on_one_metric, study))
+        self.options: dict[str, Any] = {"over": None, "draws": 1000, "level": 0.95, "seed": seed}
+        self.stored = stored if stored and stored.options == self.options and len(stored.scopes) else None
+
+    def against(self, best: str, metric: str, dataset: int | None) -> tuple[list[str], list[str]]:
+        """The methods that can be judged on a metric, overall or on a dataset, and those that are behind the `best`."""
+        study, stored = self.study, self.stored
+        if len(study.methods) < 2 or (dataset is not None and study.source.n is None):
+            return [], []
+        whole = dataset is None or len(study.datasets) == 1
+        if stored and whole and study.metrics == (metric,) and "pairs" not in stored.on_demand:
+            judged = [method for method in study.methods if method not in stored.no_interval]
+            return judged, stored.pairs.filter("apart", a=best)["b"].to_list()
+        try:
+            alone = self.alone(metric)
+            if dataset is not None and len(alone.datasets) > 1:
+                alone = alone.over(alone.source.take(datasets=np.arange(len(alone.source.datasets)) == dataset))
+            verdict = scopes_of(alone, **self.options)[0]
+        except SteadyrankError:
+            return [], []
+        if verdict is None or best not in alone.methods:
+            return [], []
+        everyone = np.arange(len(alone.methods))
+        return verdict.named(verdict.judged), verdict.named(
+            verdict.ahead(everyone[[alone.methods.index(best)]], everyone)
+        )
 
 
-def _not_apart(alone: Study, dataset: int | None, methods: pl.Series, merit: Floats, best: Mask, seed: int) -> Mask:
-    """In the study of one metric, the values down to the last that the best is not shown to be ahead of.
+def _not_apart(merit: Floats, best: Mask, judged: Mask, behind: Mask) -> Mask:
+    """The values down to the last that the best is not shown to be ahead of.
 
     A method that could not be tested carries the marks no further than to the next value that is shown to be worse.
     """
-    source, nobody = alone.source, np.zeros(len(methods), dtype=bool)
-    if dataset is not None and source.n is None:
-        return nobody
-    try:
-        if dataset is not None and len(alone.datasets) > 1:
-            alone = alone.over(source.take(datasets=np.arange(len(source.datasets)) == dataset))
-        verdict = scopes_of(alone, None, 1000, 0.95, seed)[0]
-    except SteadyrankError:
-        return nobody
-    at = methods.replace_strict(list(alone.methods), range(len(alone.methods)), default=-1).to_numpy()
-    if verdict is None or at[best][0] < 0 or verdict.judged.sum() < 2:
-        return nobody
-    behind, shown = (at >= 0) & verdict.ahead(at[best][:1], at), ~np.isnan(merit)
-    last = merit[best | (shown & (at >= 0) & verdict.judged[at] & ~behind)].min()
+    last = merit[best | (~np.isnan(merit) & judged & ~behind)].min()
     return np.asarray(merit > merit[behind & (merit < last)].max(initial=-np.inf))
 
 
-def _frame(methods: pl.DataFrame, entries: pl.DataFrame, columns: list[str]) -> pl.DataFrame:
-    frame = methods.to_dict()
-    values = entries.with_columns(value=pl.when("failed").then(math.nan).otherwise("value")).partition_by(
-        "column", as_dict=True
-    )
-    for column in columns:
-        name, rows = free_name(column, frame), values[column,]
-        frame[name] = methods["method"].replace_strict(rows["method"], rows["value"], default=None)
-    return pl.DataFrame(frame)
+def _table(runs: list[Run], entries: pl.DataFrame, geometric: set[str], metric: str | None) -> ResultsTable:
+    """The `entries` as a frame, and as they are printed. The columns named in `geometric` hold such averages."""
+    methods = pl.concat((listing(run).with_columns(group=n) for n, run in enumerate(runs, 1)), how="diagonal")
+    methods = methods.unique("method", keep="last", maintain_order=True)
+    corner = metric_heading(runs[0], metric, averaged=False) if metric else "Method"
+    frame, printed = {"method": methods["method"]}, [[Entry(corner), *flagged_names(methods)]]
+    if len(runs) > 1:
+        frame["group"] = methods["group"]
+        printed.append([Entry(str(text)) for text in ("Group", *methods["group"])])
+    for (name,), own in entries.group_by("column", maintain_order=True):
+        rows, formats = (
+            methods[["method"]].join(own, "method", "left", maintain_order="left"),
+            number_formats(own["value"]),
+        )
+        frame[free_name(name, frame)] = rows.select(pl.when("failed").then(math.nan).otherwise("value")).to_series()
+        heading = Entry(name if metric else metric_heading(runs[0], name))
+        printed.append([heading, *(_entry(row, formats, name in geometric) for row in rows.iter_rows(named=True))])
+    header, *lines = map(list, zip(*printed, strict=True))
+    legend = " ".join(_legend(runs, methods, entries, bool(geometric), metric is None))
+    table = ResultsTable(flagged(pl.DataFrame(frame), runs[0].benchmark))
+    table.entries, table.typeset = entries, Typeset(header, lines, [False] + [True] * (len(header) - 1), legend)
+    return table
 
 
-def _typeset(
-    runs: list[Run], methods: pl.DataFrame, entries: pl.DataFrame, columns: dict[str, _Column], metric: str | None
-) -> Typeset:
-    grouped = len(runs) > 1
-    rows = {
-        label.text: [label, *([Entry(str(group))] if grouped else [])]
-        for label, group in zip(flagged_names(methods), methods["group"], strict=True)
-    }
-    for (name,), part in entries.group_by("column", maintain_order=True):
-        found, formats = {row["method"]: row for row in part.iter_rows(named=True)}, number_formats(part["value"])
-        for method, row in rows.items():
-            row.append(_entry(found.get(method), formats, columns[str(name)].geometric))
-    first = metric_heading(runs[0], metric, averaged=False) if metric else "Method"
-    names = [name if metric else metric_heading(runs[0], name) for name in columns]
-    header = [first, *(["Group"] if grouped else []), *names]
-    legend = " ".join(_legend(runs, methods, entries, list(columns.values()), metric is None))
-    return Typeset(list(map(Entry, header)), list(rows.values()), [False] + [True] * (len(header) - 1), legend)
-
-
-def _entry(row: dict[str, float] | None, formats: Callable[[float], str], geometric: bool) -> Entry:
-    if row is None or row["value"] is None:
-        return Entry("failed" if row and row["failed"] else _NOT_RUN)
+def _entry(row: dict[str, float], formats: Callable[[float], str], geometric: bool) -> Entry:
+    if row["value"] is None:
+        return Entry("failed" if row["failed"] else _NOT_RUN)
     value, spread, form = row["value"], row["spread"], formats(row["value"])
     after = "" if spread is None else f" ×/÷ {spread:.2f}" if geometric else f" ± {spread:{form}}"
     marks = (_NOT_APART if row["not_apart"] else "") + (PARTIAL if row["partial"] else "")
@@ -305,13 +308,12 @@ def _entry(row: dict[str, float] | None, formats: Callable[[float], str], geomet
 
 
 def _legend(
-    runs: list[Run], methods: pl.DataFrame, entries: pl.DataFrame, columns: list[_Column], by_metric: bool
+    runs: list[Run], methods: pl.DataFrame, entries: pl.DataFrame, geometric: bool, by_metric: bool
 ) -> Iterator[str]:
     study = runs[0].study
     if len(runs[0].item_means):
         yield f"Mean ± standard error over the {plural(study.source.noun('item'))}."
     elif by_metric and len(study.datasets) > 1:
-        geometric = any(column.geometric for column in columns)
         yield "Mean ± sd over the datasets" + ("; ×/÷ marks a geometric mean and sd." if geometric else ".")
     elif entries["spread"].is_not_null().any():
         yield "Mean ± sd over the replicates."
@@ -320,7 +322,10 @@ def _legend(
         yield f"{_NOT_APART} Not shown to be worse than the best at the 95% level, or better than such a value."
     if entries["partial"].any():
         yield f"{PARTIAL} {PARTIAL_MEANING}"
-    if len(entries.filter(pl.col("value").is_not_null() | pl.col("failed"))) < len(methods) * len(columns):
+    if (
+        len(entries.filter(pl.col("value").is_not_null() | pl.col("failed")))
+        < len(methods) * entries["column"].n_unique()
+    ):
         yield f"{_NOT_RUN} No result."
     yield from (legend for flag, (_, legend) in FLAGS.items() if flag in methods and methods[flag].any())
     if has_altered_source(study.benchmark):

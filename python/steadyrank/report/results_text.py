@@ -12,9 +12,11 @@ from steadyrank.cards.card import HIGHER, LOWER
 from steadyrank.cards.units import with_unit
 from steadyrank.files.alteration import ALTERED_SOURCE, has_altered_source
 from steadyrank.mcda.audit import Audit, audit
+from steadyrank.mcda.leader.bootstrap import replicate_unit
 from steadyrank.mcda.leader.effects import ratio_words
-from steadyrank.mcda.leader.records import entrants, scopes_of
+from steadyrank.mcda.leader.records import scopes_of
 from steadyrank.ranking import Scores, Study
+from steadyrank.ranking.labs import is_synthesis
 from steadyrank.ranking.score_words import uncapped_words
 from steadyrank.report.methods_text import Paragraph
 from steadyrank.report.printed import metric_heading
@@ -57,8 +59,19 @@ def results_text(result: Scores, method: str | None = None) -> Paragraph:
     return Case(result, method).paragraph()
 
 
+def _holds_case(result: Audit, method: str) -> bool:
+    """Whether an audit has all that is told of this method. It does not store the rivals that a guard blames."""
+    standing, verdicts = result.standing, result.bootstrap
+    if not (standing and verdicts) or verdicts.guard:
+        return False
+    return standing.method == method and "verdict_over_datasets" in standing.rivals
+
+
 class Case:
-    """One method against its rivals, in an `audit` of just that, so that the words, tables and figures agree."""
+    """One method against its rivals, from one `audit`, so that the words, tables and figures agree.
+
+    That is the audit given if it was asked about this method, and otherwise a new one of just that.
+    """
 
     def __init__(self, result: Scores, method: str | None) -> None:
         options = result.options if isinstance(result, Audit) else {}
@@ -66,12 +79,14 @@ class Case:
         self.method = method = str(method or options.get("method") or runs[0].first[0])
         self.separate = len(runs) > 1
         study = next((run for run in runs if method in run.ranking["method"]), runs[0]).study
-        self.audit = audit(study, checks="bootstrap", method=method, seed=seed)
+        if isinstance(result, Audit) and result.study is study and _holds_case(result, method):
+            self.audit = result
+        else:
+            self.audit = audit(study, checks="bootstrap", method=method, seed=seed)
         assert self.audit.run and self.audit.standing
-        self.run, self.standing = self.audit.run, self.audit.standing
-        self.cards = dict(zip(study.source.metrics, study.source.cards, strict=True))
-        self.plain, scopes = scopes_of(entrants(study, method), None, self.standing.options["draws"], 0.95, seed)
-        self.scopes = sorted(scopes.values(), key=lambda verdict: verdict is not self.plain)
+        self.run, self.standing, self.cards = self.audit.run, self.audit.standing, study.source.cards_by_metric
+        scopes = self.audit.bootstrap.scopes.to_dicts() if self.audit.bootstrap else []
+        self.scopes = sorted(scopes, key=lambda scope: scope["over"] != self.standing.over)
         self.rival: str = (self.standing.effects if len(self.standing.effects) else self.standing.rivals)["rival"][0]
         places = {"metric": self.standing.metrics, "dataset": self.standing.datasets}
         self._places = {role: table for role, table in places.items() if len(table) > 1}
@@ -109,23 +124,37 @@ class Case:
         return texts[self.method], texts[self.rival]
 
     def _verdicts(self) -> Iterator[str]:
-        rivals, said = self.standing.rivals, list[list[str]]()
-        for verdict in self.scopes:
-            names = dict(rivals.group_by(f"verdict_over_{verdict.over}").agg("rival").rows())
-            told = [f"{words} {self._some(names[kind])}" for kind, words in _VERDICTS.items() if kind in names]
-            claim = "the same holds" if told in said else f"it is {'; '.join(told)}"
-            yield f"{verdict.where[0].upper()}{verdict.where[1:]}, {claim}{'' if said else ' (95% confidence)'}."
-            said.append(told)
-        if not (plain := self.plain) or not self.scopes:
+        if not self.scopes:
             yield "The data are too few to say whether any difference is beyond chance."
             return
-        if plain.decided_by and self.standing.rank == 1:
-            close = rivals.filter(pl.col("verdict") != "ahead")["rival"].to_list()
-            yield f"It is not called the winner, as {plain.reason(plain.decided_by, self.method, close)}."
-        elif "behind" not in rivals["verdict"] and all(verdict.winner != self.method for verdict in self.scopes):
+        rivals, said = self.standing.rivals, list[list[str]]()
+        for scope in self.scopes:
+            names = dict(rivals.group_by(f"verdict_over_{scope['over']}").agg("rival").rows())
+            told = [f"{words} {self._some(names[kind])}" for kind, words in _VERDICTS.items() if kind in names]
+            claim = "the same holds" if told in said else f"it is {'; '.join(told)}"
+            where = self._where(scope["over"])
+            yield f"{where[0].upper()}{where[1:]}, {claim}{'' if said else ' (95% confidence)'}."
+            said.append(told)
+        close, verdicts = rivals.filter(pl.col("verdict") != "ahead")["rival"].to_list(), self.audit.bootstrap
+        if verdicts and verdicts.guard and self.standing.rank == 1:
+            plain = scopes_of(self.run.study, **verdicts.options)[0]
+            assert plain
+            yield f"It is not called the winner, as {plain.reason(verdicts.guard, self.method, close)}."
+        elif close and "behind" not in rivals["verdict"] and all(x["winner"] != self.method for x in self.scopes):
             yield "So it is not shown to be the best method."
-        if all(verdict.over != "datasets" for verdict in self.scopes):
+        if all(scope["over"] != "datasets" for scope in self.scopes):
             yield "The datasets are too few to say whether this holds on others."
+
+    def _where(self, over: str) -> str:
+        """What a verdict in this scope holds for."""
+        study = self.run.study
+        if is_synthesis(study.source):
+            return "over more datasets from these studies"
+        labs = " in the same labs" if len(study.source.lab_names) > 1 else ""
+        if over == "replicates" and self.audit.bootstrap:
+            these = "this dataset" if len(study.datasets) == 1 else "these datasets"
+            return f"on {these} alone, with new {replicate_unit(self.audit.bootstrap)}{labs}"
+        return f"over other datasets like these{labs}"
 
     def _some(self, rivals: list[str]) -> str:
         if len(rivals) == len(self.standing.rivals) > 2:
@@ -188,9 +217,9 @@ class Case:
     def rivals_table(self) -> Typeset:
         rivals, several = self.standing.rivals, len(self.run.study.datasets) > 1
         columns = {"Rival": rivals["rival"]}
-        for verdict in self.scopes:
-            told = rivals[f"verdict_over_{verdict.over}"].replace({"not apart": "too close", "unknown": "untested"})
-            columns["Over other datasets" if verdict.over == "datasets" else f"With new {verdict.unit}"] = told
+        for scope in self.scopes:
+            told = rivals[f"verdict_over_{scope['over']}"].replace({"not apart": "too close", "unknown": "untested"})
+            columns["Over other datasets" if scope["over"] == "datasets" else f"With new {scope['unit']}"] = told
         if several:
             record = pl.format("{}–{}–{}", "datasets_won", "datasets_tied", "datasets_lost")
             columns["Datasets won–tied–lost"] = rivals.select(record).to_series()
@@ -208,7 +237,7 @@ class Case:
         headings = [metric_heading(self.run, metric, False) for metric in effects["metric"]]
         cells = pl.DataFrame({"Rival": effects["rival"], "metric": headings, "text": texts})
         legend = f"The mean of {self.method}'s value less the rival's, where both have one, with its 95% interval"
-        legend += f" {self.plain.where}." if self.plain else "."
+        legend += f" {self._where(self.standing.over)}." if self.audit.bootstrap else "."
         legend += f" × marks {ratio_words(max(ratios))} instead." if len(ratios) else ""
         return _texts(cells.pivot("metric", index="Rival"), f"{legend} Each interval holds by itself.")
 
