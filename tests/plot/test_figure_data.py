@@ -22,8 +22,8 @@ def scale(plot, aesthetic):
 
 
 def clique_bars(plot):
-    (layer,) = (x for x in plot.layers if isinstance(x.geom, p9.geom_segment) and x.geom.aes_params["color"] == BLUE)
-    return layer.geom.data.select("x", "xend").to_numpy()
+    lines = [layer.geom for layer in plot.layers if isinstance(layer.geom, p9.geom_segment)]
+    return np.array([row for x in lines if x.aes_params["color"] == BLUE for row in x.data["x", "xend"].rows()])
 
 
 def test_concordance_plots_tau_b_and_keeps_a_group_together():

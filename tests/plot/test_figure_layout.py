@@ -17,8 +17,8 @@ from PIL import Image
 from scipy.spatial import KDTree
 
 import steadyrank as sr
-from steadyrank.plot.cell_numbers import CellNumbers
 from steadyrank.plot.gallery import figures_by_report, rendered
+from steadyrank.plot.heatmap import CellNumbers
 from steadyrank.plot.saving import Drawing
 from steadyrank.plot.theme import SMALL_SIZE, fonts
 

@@ -58,16 +58,17 @@ def test_a_stored_audit_is_shown_as_it_was_without_the_pipeline(scores, tmp_path
 
 
 def test_the_paragraph_and_the_daggers_are_those_that_the_audit_stores(tmp_path, monkeypatch):
-    scores = sr.example().select(metrics="accuracy")
-    sr.write_result(sr.audit(scores, checks="bootstrap", method="mlp"), tmp_path / "result.arrow")
-    text, entries = sr.results_text(scores, "mlp"), sr.results_table(scores).entries
-    assert 0 < entries["not_apart"].sum() < 9
+    values = np.random.default_rng(0).random((4, 12, 1)) + np.array([1, 1, 0, 0])[:, None, None]
+    scores = sr.Benchmark.from_arrays(values, "higher", methods=list("ABCD"))
+    sr.write_result(sr.audit(scores, checks="bootstrap", method="B"), tmp_path / "result.arrow")
+    text, entries = sr.results_text(scores, "B"), sr.results_table(scores).entries
+    assert entries["not_apart"].sum() == 1
     _forbid_the_pipeline(monkeypatch)
     stored = sr.read_result(tmp_path / "result.arrow")
     assert sr.results_text(stored) == text
     assert sr.results_table(stored).entries.equals(entries)
     with pytest.raises(AssertionError, match="The pipeline ran"):
-        sr.results_text(stored, "knn")
+        sr.results_text(stored, "C")
 
 
 def test_the_stored_runs_of_groups_and_strata_are_those_of_their_own_scores(tmp_path):

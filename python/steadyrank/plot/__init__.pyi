@@ -21,7 +21,6 @@ from .figures.dataset_traits import difficulty_concordance as difficulty_concord
 from .figures.dataset_traits import noise_ceiling as noise_ceiling
 from .figures.dataset_traits import noise_components as noise_components
 from .figures.funky_heatmap import funky_heatmap as funky_heatmap
-from .figures.labs import lab_agreement as lab_agreement
 from .figures.leads import bootstrap as bootstrap
 from .figures.leads import control_check as control_check
 from .figures.leads import pairwise_superiority as pairwise_superiority
@@ -35,6 +34,7 @@ from .figures.rank_tests import critical_difference as critical_difference
 from .figures.rank_tests import skillings_mack as skillings_mack
 from .figures.standing import effects as effects
 from .figures.standing import gaps as gaps
+from .figures.standing import lab_agreement as lab_agreement
 from .figures.standing import standing as standing
 from .figures.weights import group_weight_sweep as group_weight_sweep
 from .figures.weights import metric_redundancy as metric_redundancy

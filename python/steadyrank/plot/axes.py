@@ -43,6 +43,8 @@ class Axis:
     """What to write for each name, if not the name."""
     framed: bool = True
     """Whether the row of a highlighted name is outlined."""
+    reach: Sequence[float] = ()
+    """Places before or after the names that the axis takes in, such as a row of headings."""
 
     def __len__(self) -> int:
         return len(self.names)
@@ -68,8 +70,12 @@ class Axis:
         return max(_TIGHTEST, room)
 
     @property
+    def ends(self) -> tuple[float, float]:
+        return min([0.5, *self.reach]), max([len(self) + 0.5, *self.reach])
+
+    @property
     def inches(self) -> float:
-        return self.step * len(self)
+        return self.step * (self.ends[1] - self.ends[0])
 
     @property
     def font_size(self) -> float:
@@ -83,12 +89,14 @@ class Axis:
         """The same names, with so many inches for each."""
         return replace(self, pitch=pitch)
 
-    def position(self, column: str | None = None) -> pl.Expr:
-        """The position of each name in a column; null for one that is not shown."""
+    def reaching(self, *places: float) -> "Axis":
+        """The same names, on an axis that also takes in these places."""
+        return replace(self, reach=(*self.reach, *places))
+
+    def position(self) -> pl.Expr:
+        """The position of each name in the column; null for one that is not shown."""
         positions = list(range(1, len(self) + 1))
-        return pl.col(column or self.column).replace_strict(
-            list(self.names), positions, default=None, return_dtype=pl.Int64
-        )
+        return pl.col(self.column).replace_strict(list(self.names), positions, default=None, return_dtype=pl.Int64)
 
 
 def placed(table: pl.DataFrame, **axes: Axis) -> pl.DataFrame:

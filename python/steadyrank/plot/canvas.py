@@ -13,7 +13,6 @@ from mizani.bounds import squish
 from plotnine.scales.scale_continuous import scale_continuous
 
 from steadyrank.plot.axes import Axis
-from steadyrank.plot.cell_numbers import CellNumbers
 from steadyrank.plot.lettering import shortened, widest, wrapped
 from steadyrank.plot.theme import ACCENT, INK, SMALL_SIZE, TEXT_SIZE, TITLE_SIZE, on_paper, theme_steadyrank
 
@@ -58,49 +57,57 @@ def panel_width(wanted: float, y: Axis | str | None) -> float:
     return _COLUMN - 2 * _MARGIN - _left_of(y) if on_paper() else wanted
 
 
+def column_step(x: Axis, y: Axis | str | None) -> float:
+    """The inches from one name to the next across the panel. On paper that is at least a line of upright text."""
+    if not on_paper():
+        return x.step
+    return max(max(panel_width(0, y), 1.0) / len(x), 1.08 * SMALL_SIZE / 72)
+
+
 def figure(
     data: pl.DataFrame,
     mapping: p9.aes,
-    layers: Iterable[Any],
-    *,
+    *layers: Any,
     title: str,
     x: Axis | str | None,
     y: Axis | str | None,
     subtitle: str = "",
     shows: str = "",
     notes: Iterable[str] = (),
-    numbers: str = "",
-    reach: Sequence[float] = (),
     panels: int = 0,
-    width: float | None = None,
+    width: float = 4.0,
     height: float | None = None,
     least: float = 1.0,
 ) -> Plot:
     """One finished plot.
 
     `x` and `y` are each an Axis of names (for the positions that `placed` adds), the title of a numeric axis, or None
-    for no axis. `layers` may hold scales, theme changes and None. `reach` holds places beyond the names that an Axis
-    `y` must take in. The column `panel` splits the data into so many `panels` side by side.
+    for no axis. `layers` may hold scales, theme changes and None. The column `panel` splits the data into so many
+    `panels` side by side.
 
     `width` and `height` are the inches of the panels; an Axis knows its own. On paper the figure fills a column, or
     is wider if that leaves its panels less than `least`.
 
-    `notes` and those of the axes are written under the figure, with `numbers` if its cells have room for theirs. On
-    paper they go into the `caption` instead, after what the figure `shows` (by default its docstring's summary).
+    `notes` and those of the axes are written under the figure. On paper they go into the `caption` instead, after
+    what the figure `shows` (by default its docstring's summary).
     """
-    width, height = _panel_size(x, y, width, height, least)
-    layers = _legible([*layers], x, width)
+    if isinstance(x, Axis):
+        width = column_step(x, y) * len(x)
+    elif on_paper():
+        width = max(panel_width(width, y), least)
+    height = height or (y.inches if isinstance(y, Axis) else 2.1 if on_paper() else 3.0)
     across, down = _horizontal(x, width), _vertical(y, height)
     named = [axis for axis in (y, x) if isinstance(axis, Axis)]
     prefixes = [f"“{shortened([axis.prefix])[0]}” is left out of the names." for axis in named if axis.prefix]
-    numbers = numbers if any(isinstance(layer, CellNumbers) for layer in layers) else ""
-    caption = " ".join(filter(None, dict.fromkeys([numbers, *notes, *(axis.note for axis in named), *prefixes])))
+    caption = " ".join(filter(None, dict.fromkeys([*notes, *(axis.note for axis in named), *prefixes])))
     plot = Plot(data, mapping)
     plot.orders = {axis.column: axis.names for axis in named}
     plot.shows, plot.caption = shows, f"{subtitle} {caption}".strip()
     plot += theme_steadyrank(cjk=_has_cjk(data, [subtitle, caption]))
-    for part in (*across.parts, *down.parts, _extent(x, y, reach), *layers, *_outlines(x, y)):
-        plot += part
+    for part in (*across.parts, *down.parts, *layers, *_outlines(x, y)):
+        # plotnine takes as long over an empty layer as over a full one.
+        if not (isinstance(rows := getattr(part, "data", None), pl.DataFrame) and rows.is_empty()):
+            plot += part
     for each in plot.scales:
         # A value that is a rounding error past a limit would be dropped, or grey.
         if isinstance(each, scale_continuous) and each.limits is not None:
@@ -114,22 +121,6 @@ def figure(
         texts = {"title": title, "subtitle": subtitle, "caption": caption}
         _for_screen(plot, max(across.left, down.left) + width + 2 * _MARGIN, height + across.below, texts)
     return plot
-
-
-def _panel_size(
-    x: Axis | str | None, y: Axis | str | None, width: float | None, height: float | None, least: float
-) -> tuple[float, float]:
-    wanted = width or (x.inches if isinstance(x, Axis) else 4.0)
-    height = height or (y.inches if isinstance(y, Axis) else 2.1 if on_paper() else 3.0)
-    least = max(least, 1.08 * SMALL_SIZE / 72 * len(x)) if isinstance(x, Axis) else least
-    return max(panel_width(wanted, y), least) if on_paper() else wanted, height
-
-
-def _legible(layers: list[Any], x: Axis | str | None, width: float) -> list[Any]:
-    """Without the numbers of cells that are too narrow for them."""
-    texts = [text for layer in layers if isinstance(layer, CellNumbers) for text in cast("Any", layer.data)["text"]]
-    fit = not isinstance(x, Axis) or widest(texts, SMALL_SIZE) + 0.01 <= width / len(x)
-    return [layer for layer in layers if fit or not isinstance(layer, CellNumbers)]
 
 
 def _heading(text: str, width: float) -> str:
@@ -226,7 +217,8 @@ def _size_theme(width: float, height: float) -> p9.theme:
 
 
 def _scale(axis: Axis) -> dict[str, Any]:
-    return {"breaks": list(range(1, len(axis) + 1)), "labels": axis.labels, "minor_breaks": [], "expand": (0, 0)}
+    breaks = list(range(1, len(axis) + 1))
+    return {"limits": axis.ends, "breaks": breaks, "labels": axis.labels, "minor_breaks": [], "expand": (0, 0)}
 
 
 def _label_style(axis: Axis, **more: Any) -> p9.element_text:
@@ -253,8 +245,7 @@ def _horizontal(axis: Axis | str | None, width: float) -> _Side:
     else:
         text, left, below = _label_style(axis, rotation=90, ha="center"), 0.0, longest + 0.08
     look = p9.theme(axis_text_x=text, axis_title_x=blank, panel_grid_major_x=blank)
-    scale = p9.scale_x_continuous(**_scale(axis))
-    return _Side([scale, look], left, below)
+    return _Side([p9.scale_x_continuous(**_scale(axis)), look], left, below)
 
 
 def _numbers(side: str) -> p9.theme | None:
@@ -273,18 +264,7 @@ def _vertical(axis: Axis | str | None, height: float) -> _Side:
     if isinstance(axis, str):
         return _Side([p9.labs(y=wrapped(axis, height, SMALL_SIZE)), _numbers("y")], _left_of(axis))
     look = p9.theme(axis_text_y=_label_style(axis), axis_title_y=blank)
-    parts = [p9.scale_y_reverse(**_scale(axis)), look]
-    return _Side(parts, _left_of(axis))
-
-
-def _extent(x: Axis | str | None, y: Axis | str | None, reach: Sequence[float]) -> p9.geom_blank | None:
-    """Room for every name, in one layer, since plotnine takes as long over an empty layer as over a full one."""
-    ends = {}
-    for name, axis, more in (("x", x, ()), ("y", y, reach)):
-        if isinstance(axis, Axis):
-            ends[name] = [min([1 - _BAND, *more]), max([len(axis) + _BAND, *more])]
-    mapping = p9.aes(**{name: name for name in ends})
-    return p9.geom_blank(mapping, pl.DataFrame(ends, strict=False), inherit_aes=False) if ends else None
+    return _Side([p9.scale_y_reverse(**_scale(axis)), look], _left_of(axis))
 
 
 def _outlines(x: Axis | str | None, y: Axis | str | None) -> Iterable[Any]:

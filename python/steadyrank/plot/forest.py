@@ -44,4 +44,4 @@ def forest(
         parts.append(p9.scale_color_manual(colours, limits=shown, name=key))
         parts.append(p9.scale_shape_manual([_SHAPES.get(colour, "^") for colour in colours], limits=shown, name=key))
     mapping = p9.aes(value, "y", color="look") if kinds else p9.aes(value, "y")
-    return figure(data, mapping, [*parts, *layers], y=rows, **{"width": 3.6, **frame})
+    return figure(data, mapping, *parts, *layers, y=rows, **{"width": 3.6, **frame})

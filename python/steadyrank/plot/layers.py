@@ -1,6 +1,5 @@
 """Layers and scales that several figures share."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,12 +10,9 @@ from matplotlib.ticker import MaxNLocator
 from steadyrank.base import words
 from steadyrank.plot.axes import Axis
 from steadyrank.plot.canvas import panel_width
-from steadyrank.plot.cell_numbers import CellNumbers
 from steadyrank.plot.lettering import shortened
-from steadyrank.plot.theme import DIVERGING, FAINT, INK, PALE, SMALL_SIZE, on_paper
+from steadyrank.plot.theme import FAINT, INK, SMALL_SIZE
 
-MOST_NUMBERED = 400
-"""In a larger grid the cells are too small to carry numbers."""
 MARKS = {
     "failed": "x",
     "partly failed": "+",
@@ -32,40 +28,10 @@ MARKED = "Result"
 NO_GRID = p9.theme(panel_grid_major_x=p9.element_blank(), panel_grid_major_y=p9.element_blank())
 
 
-def colour_bar(reverse: bool = False) -> p9.guide_colorbar:
-    """A slim legend for a continuous fill."""
-    width, height = (100, 6) if on_paper() else (8, 60)
-    size = p9.theme(legend_key_width=width, legend_key_height=height)
-    return p9.guide_colorbar(nbin=48, display="rectangles", theme=size, order=1, reverse=reverse and not on_paper())
-
-
-def diverging_fill(name: str, limit: float = 1.0, *, good: int = 1, in_percent: bool = False) -> list[Any]:
-    """A fill from -`limit` to `limit`, white at zero, with blue on the side whose sign is `good` and on top."""
-    breaks = [-limit, 0, limit] if on_paper() else [-limit, -limit / 2, 0, limit / 2, limit]
-    labels = [f"{text}%" for text in signed([100 * x for x in breaks])] if in_percent else signed(breaks)
-    scale = p9.scale_fill_gradientn(
-        DIVERGING[::good], name=name, limits=(-limit, limit), breaks=breaks, labels=labels, na_value=PALE
-    )
-    return [scale, p9.guides(fill=colour_bar(reverse=good < 0))]
-
-
-def shift_cells(data: pl.DataFrame, column: str, name: str, text: pl.Expr | None = None) -> list[Any]:
-    """A heatmap of changes in rank: blue for a rise, which is a negative change."""
-    largest = data.select(pl.col(column).abs().max()).item() or 0
-    limit = max(2, 2 * math.ceil(largest / 2))
-    return [*cells(data, column, text, pl.col(column).abs() > 0.7 * limit), *diverging_fill(name, limit, good=-1)]
-
-
 def text_layer(data: pl.DataFrame | Mapping[str, Any], size: float = SMALL_SIZE, **look: Any) -> p9.geom_text:
-    """The `text` of each row at its `x` and `y`."""
-    look.setdefault("color", INK)
-    return p9.geom_text(p9.aes("x", "y", label="text"), pl.DataFrame(data), inherit_aes=False, size=size, **look)
-
-
-def number_layer(data: pl.DataFrame, colour: str) -> CellNumbers:
-    """As `text_layer`, for numbers that are left out if a heatmap's columns are too narrow for them."""
-    mapping = p9.aes("x", "y", label="text")
-    return CellNumbers(mapping, data.select("x", "y", "text"), inherit_aes=False, size=SMALL_SIZE, color=colour)
+    """The `text` of each row at its `x` and `y`, aligned by its `ha` if it has one."""
+    mapping = p9.aes("x", "y", label="text", **({"ha": "ha"} if "ha" in data else {}))
+    return p9.geom_text(mapping, pl.DataFrame(data), inherit_aes=False, size=size, **{"color": INK, **look})
 
 
 def segment_layer(data: pl.DataFrame | Mapping[str, Any], **look: Any) -> p9.geom_segment:
@@ -125,27 +91,9 @@ def few_breaks(limits: tuple[float, float]) -> list[float]:
     return [float(f"{x:.9g}") + 0.0 for x in ticks if limits[0] <= x <= limits[1]]
 
 
-def nonzero(column: str) -> pl.Expr:
-    """A column of changes as text with its sign; null where nothing changes."""
-    moved = pl.when(pl.col(column) != 0).then(column)
-    return moved.map_elements(lambda change: signed([change])[0], return_dtype=pl.String)
-
-
 def decimals(column: str, places: int = 2) -> pl.Expr:
     """A column as text with a fixed number of decimals."""
     return pl.col(column).map_elements(lambda x: f"{x:z.{places}f}".replace("-", "−"), return_dtype=pl.String)
-
-
-def cells(data: pl.DataFrame, fill: str, text: pl.Expr | None = None, dark: pl.Expr | None = None) -> list[Any]:
-    """A heatmap of the plot's `data` at `x` and `y`. If it is small, cells carry `text`, in white where `dark`."""
-    if len(data) > 2500 and not on_paper():
-        return [p9.geom_raster(p9.aes(fill=fill), interpolation="none"), NO_GRID]
-    parts: list[Any] = [p9.geom_tile(p9.aes(fill=fill), width=1, height=1, color="white", size=0.3), NO_GRID]
-    numbers = data.with_columns(text=text, dark=pl.lit(False) if dark is None else dark).drop_nulls("text")
-    if len(numbers) <= MOST_NUMBERED:
-        halves = numbers.group_by("dark", maintain_order=True)
-        parts += [number_layer(part, "white" if is_dark else INK) for (is_dark,), part in halves]
-    return parts
 
 
 def marks(data: pl.DataFrame, size: float = 2.0, corner: tuple[float, float] = (0.32, -0.27)) -> list[Any]:
@@ -167,28 +115,6 @@ def marks(data: pl.DataFrame, size: float = 2.0, corner: tuple[float, float] = (
     ]
     scale = p9.scale_shape_manual([MARKS[kind] for kind in kinds], limits=kinds, name=MARKED)
     return [*parts, scale, p9.guides(shape=p9.guide_legend(order=2, override_aes={"size": 2}))]
-
-
-def tau_cells(data: pl.DataFrame, column: str = "tau", name: str = "Kendall's\ntau-b", size: float = 2.0) -> list[Any]:
-    """A heatmap of correlations, with a mark where one is undefined."""
-    undefined = data.with_columns(mark=pl.when(pl.col(column).is_null()).then(pl.lit("undefined")))
-    text = pl.col(column).map_elements(lambda x: words.correlation(x).replace("-", "−"), return_dtype=pl.String)
-    tiles = cells(data, column, text, pl.col(column).abs() > 0.7)
-    return [*tiles, *diverging_fill(name), *marks(undefined, size)]
-
-
-def block_outlines(members: pl.DataFrame, block: str, size: float) -> p9.geom_rect | None:
-    """A square on the diagonal of a heatmap around each `block` of `members`, which sit at the positions `at`."""
-    if members.is_empty():
-        return None
-    squares = members.group_by(block).agg(low=pl.col("at").min() - 0.5, high=pl.col("at").max() + 0.5).sort("low")
-    corners = p9.aes(xmin="low", xmax="high", ymin="low", ymax="high")
-    return p9.geom_rect(corners, squares, inherit_aes=False, fill="none", color=INK, size=size)
-
-
-def both_ways(pairs: pl.DataFrame) -> pl.DataFrame:
-    """A table of pairs (a, b, ...) with each pair also the other way round."""
-    return pl.concat([pairs, pairs.with_columns(a="b", b="a")])
 
 
 def rank_breaks(last: float, most: float = 12) -> list[int]:

@@ -114,7 +114,7 @@ def rule_text(rule: str) -> str:
 
 def unit_in(study: Study, metric: str) -> str | None:
     """A metric's unit, if it is known."""
-    return unit_of(metric, study.source.cards[study.source.metrics.index(metric)])
+    return unit_of(metric, study.source.cards_by_metric[metric])
 
 
 def metric_headings(study: Study, metrics: list[str], most: int) -> list[str]:

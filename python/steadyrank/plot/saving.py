@@ -9,6 +9,7 @@ from io import BytesIO
 from typing import Any, cast
 
 import matplotlib as mpl
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.layout_engine import LayoutEngine
 from plotnine import ggplot
 
@@ -31,6 +32,8 @@ class Drawing:
             "svg.hashsalt": "steadyrank",
         }
         self._figure = deepcopy(figure).draw()
+        # A canvas of its own keeps one renderer, so that each text is measured once for the layout and a PNG.
+        FigureCanvasAgg(self._figure)
         with self._drawing():
             cast(LayoutEngine, self._figure.get_layout_engine()).execute(self._figure)
             self._figure.set_layout_engine(None)

@@ -17,7 +17,7 @@ from matplotlib.colors import to_hex
 from plotnine.scales.scale_discrete import scale_discrete
 
 from steadyrank.plot.canvas import Plot
-from steadyrank.plot.cell_numbers import CellNumbers
+from steadyrank.plot.heatmap import CellNumbers
 from steadyrank.plot.layers import MARKED
 
 _POINTS_PER_MM = 72.27 / 25.4
@@ -153,9 +153,9 @@ def _look(geom: str, given: Mapping[str, Any]) -> dict[str, Any]:
 def _scale(plot: Plot, scale: Any) -> dict[str, Any]:
     aesthetic, kind = scale.aesthetics[0], type(scale).__name__.rpartition("_")[2]
     arguments = _stated(scale)
-    if kind == "log10" and "limits" in arguments:
-        # plotnine has already taken their logarithms.
-        arguments["limits"] = [10**end for end in arguments["limits"]]
+    if kind in ("log10", "reverse") and "limits" in arguments:
+        # plotnine has already transformed them.
+        arguments["limits"] = [float(end) for end in scale.inverse(np.array(arguments["limits"]))]
     if kind == "gradientn":
         arguments |= {"colours": list(scale.palette.colors), "na.value": scale.na_value}
     elif kind == "continuous" and aesthetic not in "xy":

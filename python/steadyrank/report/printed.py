@@ -80,7 +80,7 @@ def laid_out(table: pl.DataFrame, **layout: Unpack[Layout]) -> PrintedTable:
 def metric_heading(run: Run, metric: str, averaged: bool = True) -> str:
     """The name with its unit, the kind of mean unless that is the plain one, and an arrow for the better way."""
     study, kinds = run.study, run.measured.filter(metric=metric)["average"]
-    card = run.benchmark.cards[run.benchmark.metrics.index(metric)]
+    card = run.benchmark.cards_by_metric[metric]
     weighted = any(map(study.has_dataset_column, ("weight", "group")))
     kind = " ".join(word for word, holds in (("weighted", weighted), ("geometric", "geometric" in kinds)) if holds)
     way = f"→ {card.target:g}" if card.target is not None else "↑" if card.polarity == HIGHER else "↓"
@@ -128,12 +128,11 @@ def typeset_ranking(table: pl.DataFrame, runs: Sequence[Run]) -> Typeset:
     plain, methods = typeset(table.drop(*FLAGS, "standard_error", strict=False)), table["method"].to_list()
     columns, rows, header, shown = printed_columns(table), plain.rows, plain.header, []
     for run in runs:
-        source = run.benchmark
         for column, metric in metrics_by_column(run).items():
             if column in columns:
                 at, partial = columns.index(column), run.partial_methods(metric)
                 shown.append(metric)
-                header[at] = Entry(with_unit(column, source.cards[source.metrics.index(metric)]))
+                header[at] = Entry(with_unit(column, run.benchmark.cards_by_metric[metric]))
                 errors = run.standard_errors(metric, table["method"])
                 for method, row, error, text in zip(
                     methods, rows, errors, error_texts(table[column], errors), strict=True

@@ -23,13 +23,12 @@ from steadyrank.mcda.choices.sweep import normalization_label, score_name
 from steadyrank.plot.axes import Axis, Highlight, method_axis, placed
 from steadyrank.plot.canvas import Plot, figure, panel_width
 from steadyrank.plot.declaring import Figure, figure_of, public
-from steadyrank.plot.layers import NO_GRID, both_ways, segment_layer, tau_cells, text_layer
+from steadyrank.plot.heatmap import both_ways, correlation_heatmap
+from steadyrank.plot.layers import NO_GRID, segment_layer, text_layer
 from steadyrank.plot.lettering import rule_text, shortened, tau_text, widest, wrapped
 from steadyrank.plot.theme import FAINT, GREY, PALE, method_colours, on_paper
 from steadyrank.ranking.agreement import TAU_GLOSS
 
-_MOST_UPRIGHT = 6
-"""Of more alternatives the names are slanted, so that the figure fits a page."""
 _HEATMAP = """Kendall's tau-b between the rankings under each {noun}.
 
 The rest of the recipe is held. The caption names any alternative that cannot run on these scores.
@@ -87,21 +86,14 @@ def _not_run(report: ChoiceAgreement) -> str:
 
 
 def _heatmap(report: ChoiceAgreement) -> Plot:
-    rows = _choice_axis(report, "a", report.labels).with_pitch(max(0.42, 1.7 / len(report.labels)))
-    columns = rows.for_column("b")
-    if len(rows) <= _MOST_UPRIGHT:
-        columns = columns.with_pitch(max(rows.pitch, widest(rows.labels) + 0.08))
     own = pl.DataFrame({"a": report.labels, "b": report.labels, "tau": report.tau_matrix.diagonal()}).fill_nan(None)
-    data = placed(pl.concat([both_ways(report.pairs), own], how="diagonal"), x=columns, y=rows)
-    return figure(
-        data,
-        p9.aes("x", "y"),
-        tau_cells(data),
+    return correlation_heatmap(
+        both_ways(report.pairs, own),
+        _choice_axis(report, "a", report.labels).with_pitch(0.42),
+        "tau",
         title=report.about.title,
         subtitle=_verdict(report),
         notes=["The rest of the recipe is held.", _not_run(report)],
-        x=columns,
-        y=rows,
     )
 
 
@@ -210,26 +202,20 @@ def _bump_chart(
     beside = 0.18 * len(rankings) / (panel_width(rankings.inches + 0.3, methods) - 0.3)
     ticks = _ticks(rows, last).with_columns(x=len(rankings) + beside, text=pl.col("rank").cast(pl.String))
     depth = max(rows, ticks.select(pl.col("y").max()).item())
-    layers: list[Any] = [
-        segment_layer(ticks.with_columns(x=1, xend=len(rankings), yend="y"), color=PALE, size=0.4),
-        p9.geom_segment(p9.aes(xend="xend", yend="yend", color="colour"), _links(drawn), size=0.8, lineend="round"),
-        p9.geom_point(p9.aes(color="colour"), drawn, size=min(2.4, 12 * methods.step), stroke=0),
-        p9.scale_color_identity(),
-        text_layer({"x": ticks["x"][0], "y": [0.0, *ticks["y"]], "text": ["Rank", *ticks["text"]]}, color=GREY),
-        p9.expand_limits(x=len(rankings) + 2 * beside),
-        NO_GRID,
-    ]
     coloured = "" if methods.highlighted else "The leaders, and those that are first somewhere, are in colour."
     squeezed = f"Ranks past {rows} are drawn closer together." if last > rows + _SPARE_ROWS else ""
     return figure(
         data,
         p9.aes("x", "y"),
-        layers,
+        segment_layer(ticks.with_columns(x=1, xend=len(rankings), yend="y"), color=PALE, size=0.4),
+        p9.geom_segment(p9.aes(xend="xend", yend="yend", color="colour"), _links(drawn), size=0.8, lineend="round"),
+        p9.geom_point(p9.aes(color="colour"), drawn, size=min(2.4, 12 * methods.step), stroke=0),
+        p9.scale_color_identity(),
+        text_layer({"x": ticks["x"][0], "y": [0.0, *ticks["y"]], "text": ["Rank", *ticks["text"]]}, color=GREY),
+        NO_GRID,
         notes=["Each line is a method.", coloured, *notes, squeezed],
-        x=rankings,
-        y=replace(methods, framed=False),
-        reach=[-0.5, depth + 0.5],
-        height=methods.step * (depth + 1),
+        x=rankings.reaching(len(rankings) + 2 * beside),
+        y=replace(methods, framed=False).reaching(-0.5, depth + 0.5),
         **heading,
     )
 

@@ -1,6 +1,5 @@
 """The Bradley-Terry tree, over the worths in each of its leaves."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import plotnine as p9
@@ -19,19 +18,7 @@ _LEVEL, _WIDEST = 0.95, 20.0
 """In inches: one level of the tree, and all its leaves."""
 _BAR = 0.55
 """The longest bar, as a share of a leaf's width."""
-
-
 _WORTH = pl.when(pl.col("worth") < 0.001).then(pl.lit("<0.001")).otherwise(decimals("worth", 3))
-
-
-@dataclass(frozen=True)
-class _Layout:
-    """Each node's place: x counts leaves, and y rows of methods, from 0 upwards to negative numbers."""
-
-    x: dict[int, float]
-    y: dict[int, float]
-    inch: float
-    leaf_width: float
 
 
 @figure_of
@@ -62,31 +49,29 @@ def bradley_terry_tree(report: BradleyTerryTree, highlight: Highlight, top: int 
     leaves = _leaves(1, children)
     overall = worths.filter(node=1).sort("group", "rank", "method", nulls_last=True)["method"]
     rows = method_axis(report, overall, highlight, top, 30, worths.filter(rank=1)["method"])
-    layout = _layout(nodes, children, leaves, 1 / rows.step, panel_width(3.6, rows))
+    # The unit of x is a leaf, and that of y a row of methods. The tree stands above the rows, where y is negative.
+    leaf_width = min(max(1.05 if on_paper() else 1.4, panel_width(3.6, rows) / len(leaves)), _WIDEST / len(leaves))
+    levels = pl.when("leaf").then(0).otherwise(pl.max("depth") - pl.col("depth"))
+    middles = pl.Series([_middle(node, children, leaves) for node in nodes["node"]])
+    nodes = nodes.with_columns(x=middles, y=-0.1 - _LEVEL / rows.step * levels)
     data = placed(worths.filter(pl.col("node").is_in(leaves)).drop_nulls("worth"), y=rows)
     start = pl.col("node").replace_strict({leaf: at + 0.06 for at, leaf in enumerate(leaves)})
     data = data.with_columns(start=start, end=start + _BAR * pl.col("worth") / pl.col("worth").max())
     groups = placed(worths.filter(node=1), y=rows)
     borders = (groups.filter(pl.col("group").diff() != 0)["y"] - 0.5).to_list()
-    ceiling = min(layout.y.values()) - (0.24 if children else 0.12) * layout.inch
+    ceiling = min(nodes["y"]) - (0.24 if children else 0.12) / rows.step
+    baselines = data.select(x="start", xend="start", y=0.5, yend=len(rows) + 0.5).unique().sort("x")
     return figure(
         data,
         p9.aes(y="y"),
-        [
-            p9.geom_rect(p9.aes(xmin="start", xmax="end", ymin="y - 0.36", ymax="y + 0.36", fill="rank == 1")),
-            p9.scale_fill_manual({True: BLUE, False: FAINT}, guide=None),
-            segment_layer(
-                data.select(x="start", xend="start", y=0.5, yend=len(rows) + 0.5).unique().sort("x"),
-                color=GREY,
-                size=0.4,
-            ),
-            text_layer(data.with_columns(x=pl.col("end") + 0.03 / layout.leaf_width, text=_WORTH), ha="left"),
-            *_branches(nodes, splits, layout),
-            p9.geom_hline(yintercept=borders, color=GREY, size=0.4, linetype="dashed") if borders else None,
-            p9.scale_x_continuous(limits=(0, len(leaves)), expand=(0, 0), breaks=[]),
-            p9.expand_limits(y=ceiling),
-            NO_GRID,
-        ],
+        p9.geom_rect(p9.aes(xmin="start", xmax="end", ymin="y - 0.36", ymax="y + 0.36", fill="rank == 1")),
+        p9.scale_fill_manual({True: BLUE, False: FAINT}, guide=None),
+        segment_layer(baselines, color=GREY, size=0.4),
+        text_layer(data.with_columns(x=pl.col("end") + 0.03 / leaf_width, text=_WORTH), ha="left"),
+        *_branches(nodes, splits, leaf_width, 1 / rows.step),
+        p9.geom_hline(yintercept=borders, color=GREY, size=0.4, linetype="dashed") if borders else None,
+        p9.scale_x_continuous(limits=(0, len(leaves)), expand=(0, 0), breaks=[]),
+        NO_GRID,
         title="Does the order depend on the kind of dataset?",
         subtitle=_subtitle(report, len(leaves)),
         notes=[
@@ -95,10 +80,9 @@ def bradley_terry_tree(report: BradleyTerryTree, highlight: Highlight, top: int 
             "A method with no bar was not run on those datasets." if len(data) < len(rows) * len(leaves) else "",
         ],
         x=None,
-        y=rows,
-        width=layout.leaf_width * len(leaves),
-        least=layout.leaf_width * len(leaves),
-        height=rows.step * (len(rows) + 0.5 - ceiling),
+        y=rows.reaching(ceiling),
+        width=leaf_width * len(leaves),
+        least=leaf_width * len(leaves),
     )
 
 
@@ -106,44 +90,34 @@ def _leaves(node: int, children: dict[int, tuple[int, int]]) -> list[int]:
     return [leaf for child in children[node] for leaf in _leaves(child, children)] if node in children else [node]
 
 
-def _layout(
-    nodes: pl.DataFrame, children: dict[int, tuple[int, int]], leaves: list[int], inch: float, room: float
-) -> _Layout:
-    def middle(node: int) -> float:
-        return sum(map(middle, children[node])) / 2 if node in children else leaves.index(node) + 0.45
-
-    depths = dict(nodes.select("node", "depth").iter_rows())
-    deepest = max(depths.values())
-    y = {node: -0.1 - _LEVEL * inch * (deepest - depth if node in children else 0) for node, depth in depths.items()}
-    width = min(max(1.05 if on_paper() else 1.4, room / len(leaves)), _WIDEST / len(leaves))
-    return _Layout({node: middle(node) for node in depths}, y, inch, width)
+def _middle(node: int, children: dict[int, tuple[int, int]], leaves: list[int]) -> float:
+    if node not in children:
+        return leaves.index(node) + 0.45
+    return sum(_middle(child, children, leaves) for child in children[node]) / 2
 
 
-def _branches(nodes: pl.DataFrame, splits: pl.DataFrame, layout: _Layout) -> list[Any]:
-    def at(column: str, x: str = "x", y: str = "y") -> dict[str, pl.Expr]:
-        axes = {x: layout.x, y: layout.y}
-        return {name: pl.col(column).replace_strict(places, return_dtype=pl.Float64) for name, places in axes.items()}
-
+def _branches(nodes: pl.DataFrame, splits: pl.DataFrame, leaf_width: float, inch: float) -> list[Any]:
+    """The tree through each node's `x` and `y`. An `inch` is so many rows."""
     leaves = nodes.filter("leaf")
     sizes = pl.Series([counted(n, "dataset") for n in leaves["n_datasets"]])
-    heads = text_layer(leaves.select(**at("node"), text=sizes), LABEL_SIZE, fontweight="bold")
+    heads = text_layer(leaves.select("x", "y", text=sizes), LABEL_SIZE, fontweight="bold")
     if splits.is_empty():
         return [heads]
-    edges = nodes.drop_nulls("parent").select("node", "rule", **at("parent"), **at("node", "xend", "yend"))
-    arms, drops = edges.with_columns(yend="y"), edges.with_columns(x="xend", yend=pl.col("yend") - 0.1 * layout.inch)
+    ends = nodes.select("node", "parent", "rule", xend="x", yend="y")
+    edges = ends.join(nodes.select("x", "y", parent="node"), "parent", maintain_order="left")
+    arms, drops = edges.with_columns(yend="y"), edges.with_columns(x="xend", yend=pl.col("yend") - 0.1 * inch)
     levels = {row[side]: row[f"{side}_levels"] for row in splits.to_dicts() for side in ("left", "right")}
-    rules = [_rule(rule, levels[node], layout.leaf_width) for node, rule in edges.select("node", "rule").iter_rows()]
+    rules = [_rule(rule, levels[node], leaf_width) for node, rule in edges.select("node", "rule").iter_rows()]
     names = splits["feature"].unique().sort().to_list()
     short = dict(zip(names, shortened(names, 24), strict=True))
     tests = [f"{short[feature]}\n{p_value(p)}" for feature, p in splits.select("feature", "p_value").iter_rows()]
+    forks = splits.join(nodes, "node", maintain_order="left").select("x", "y", text=pl.Series(tests))
+    middles = edges.select(x="xend", y=pl.col("y") + 0.46 * _LEVEL * inch, text=pl.Series(rules))
     boxed: dict[str, Any] = {"mapping": p9.aes("x", "y", label="text"), "inherit_aes": False, "color": INK}
-    middles = edges.select(x="xend", y=pl.col("y") + 0.46 * _LEVEL * layout.inch, text=pl.Series(rules))
     return [
         segment_layer(pl.concat([arms, drops]), color=GREY, size=0.5),
         p9.geom_label(data=middles, size=SMALL_SIZE, label_size=0, **boxed),
-        p9.geom_label(
-            data=splits.select(**at("node"), text=pl.Series(tests)), size=LABEL_SIZE, label_size=0.5, **boxed
-        ),
+        p9.geom_label(data=forks, size=LABEL_SIZE, label_size=0.5, **boxed),
         heads,
     ]
 

@@ -8,9 +8,10 @@ import polars as pl
 from steadyrank.mcda.choices.specification_curve import SpecificationCurve
 from steadyrank.mcda.choices.variance_decomposition import VarianceDecomposition
 from steadyrank.plot.axes import Axis, Highlight, in_order, method_axis, placed
-from steadyrank.plot.canvas import Plot, figure, panel_width
+from steadyrank.plot.canvas import Plot, column_step, figure
 from steadyrank.plot.declaring import figure_of
-from steadyrank.plot.layers import nonzero, number_layer, percent, share_bars, shift_cells, text_layer
+from steadyrank.plot.heatmap import shift_heatmap
+from steadyrank.plot.layers import percent, share_bars, text_layer
 from steadyrank.plot.lettering import rule_text
 from steadyrank.plot.theme import CATEGORIES, FAINT, GREY, INK
 
@@ -63,27 +64,21 @@ def specification_curve(report: SpecificationCurve, highlight: Highlight, top: i
     )
     data, levels = placed(shifts, x=columns, y=methods), placed(levels, x=columns)
     blocks = levels.group_by("choice", maintain_order=True).agg(pl.col("x").mean(), end=pl.col("x").max() + 0.5)
-    step = max(0.105, panel_width(columns.inches, methods) / len(columns))
-    heads = blocks.filter(
-        pl.col("end").diff().fill_null(pl.col("end") - 0.5) * step > 0.055 * pl.col("choice").str.len_chars()
-    )
-    return figure(
+    room = pl.col("end").diff().fill_null(pl.col("end") - 0.5) * column_step(columns, methods)
+    heads = blocks.filter(room > 0.055 * pl.col("choice").str.len_chars())
+    return shift_heatmap(
         data,
-        p9.aes("x", "y"),
-        [
-            *shift_cells(data, "shift", "Median change\nin rank", nonzero("shift")),
-            number_layer(levels.with_columns(y=0, text=pl.Series(map(percent, levels["holds"]))), GREY),
-            text_layer(heads.select("x", y=-1, text=pl.col("choice").str.to_titlecase())),
-            p9.geom_vline(xintercept=blocks["end"][:-1].to_list(), color=INK, size=0.4),
-        ],
+        columns,
+        methods.reaching(-1.6),
+        "shift",
+        "Median change\nin rank",
+        text_layer(heads.select("x", y=-1, text=pl.col("choice").str.to_titlecase())),
+        p9.geom_vline(xintercept=blocks["end"][:-1].to_list(), color=INK, size=0.4),
+        above=levels.with_columns(text=pl.Series(map(percent, levels["holds"]))),
         title="Does the ranking hold under every combination of choices?",
         subtitle=f"The first place holds in {percent(report.share_same_first)} of {len(combinations)} combinations.",
         numbers="Above a column is the share of its combinations in which the first place holds.",
         notes=["A column sums up the combinations with that choice. Methods are in rank order, and red is a fall."],
-        x=columns,
-        y=methods,
-        reach=[-1.6],
-        height=methods.inches + 2 * methods.step,
     )
 
 
@@ -114,10 +109,8 @@ def variance_decomposition(report: VarianceDecomposition, highlight: Highlight, 
     return figure(
         data,
         p9.aes(),
-        [
-            *share_bars(data, "factor", {factor: _COLOURS.get(factor, FAINT) for factor in factors}, "Factor", methods),
-            text_layer(still.with_columns(x=0.01, text=pl.lit("its rank never moves")), color=GREY, ha="left"),
-        ],
+        *share_bars(data, "factor", {factor: _COLOURS.get(factor, FAINT) for factor in factors}, "Factor", methods),
+        text_layer(still.with_columns(x=0.01, text=pl.lit("its rank never moves")), color=GREY, ha="left"),
         title="What moves a method's rank?",
         subtitle=f"{report.n_rankings:,} rankings: every dataset under every combination of choices.",
         notes=["The remainder is what the factors do only together."],

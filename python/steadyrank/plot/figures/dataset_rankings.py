@@ -12,17 +12,8 @@ from steadyrank.mcda.datasets.representative_datasets import RepresentativeDatas
 from steadyrank.plot.axes import Axis, Highlight, first_of, method_axis, placed, spread_over
 from steadyrank.plot.canvas import Plot, figure
 from steadyrank.plot.declaring import figure_of
-from steadyrank.plot.layers import (
-    MOST_NUMBERED,
-    block_outlines,
-    both_ways,
-    cells,
-    colour_bar,
-    marks,
-    rank_breaks,
-    shift_cells,
-    tau_cells,
-)
+from steadyrank.plot.heatmap import block_outlines, both_ways, correlation_heatmap, heatmap, shift_heatmap
+from steadyrank.plot.layers import rank_breaks
 from steadyrank.plot.lettering import tau_text
 from steadyrank.plot.theme import BLUE, GREY, INK, PALE, SEQUENTIAL
 from steadyrank.ranking import grid
@@ -64,22 +55,16 @@ def dataset_concordance(report: DatasetConcordance) -> Plot:
     >>> figure.data["a"].n_unique()
     16
     """
-    axis = spread_over("a", _by_group(report), "datasets")
-    axis = axis.with_pitch(0.33 if len(axis) ** 2 <= MOST_NUMBERED else 0.2)
-    data = placed(_pairs(report, axis), x=axis.for_column("b"), y=axis)
+    axis = spread_over("dataset", _by_group(report), "datasets")
     mean, groups = tau_text(report.mean_tau), counted(len(report.groups), "group")
-    return figure(
-        data,
-        p9.aes("x", "y"),
-        [
-            *tau_cells(data, size=min(2.0, 9 * axis.step)),
-            block_outlines(placed(report.datasets, at=axis.for_column("dataset")), "group", size=0.7),
-        ],
+    return correlation_heatmap(
+        _pairs(report, axis),
+        axis,
+        "tau",
+        block_outlines(report.datasets, axis, "group", size=0.7),
         title="Do the datasets rank the methods alike?",
         subtitle=f"Mean tau is {mean} {TAU_GLOSS} over {len(report.datasets):,} datasets, in {groups}.",
         notes=[f"An outline holds datasets that are linked by a chain of taus of at least {report.threshold:g}."],
-        x=axis.for_column("b"),
-        y=axis,
     )
 
 
@@ -92,9 +77,8 @@ def _by_group(report: DatasetConcordance) -> pl.Series:
 def _pairs(report: DatasetConcordance, axis: Axis) -> pl.DataFrame:
     """The stored pairs. A report of over 2,000 datasets holds none, so the few shown come from its stored ranks."""
     if "pairs" not in report.on_demand:
-        itself = report.datasets.select("n_methods", a="dataset", b="dataset", tau=1.0)
-        return pl.concat([both_ways(report.pairs), itself], how="diagonal")
-    ranks = placed(report.deviations, at=axis.for_column("dataset")).sort("at", "method")["rank"]
+        return both_ways(report.pairs, report.datasets.select("n_methods", a="dataset", b="dataset", tau=1.0))
+    ranks = placed(report.deviations, at=axis).sort("at", "method")["rank"]
     tau, shared = tau_matrix(ranks.cast(pl.Float64).to_numpy().reshape(len(axis), -1))
     pairs = pl.DataFrame({**grid(a=axis.names, b=axis.names), "tau": tau.ravel(), "n_methods": shared.ravel()})
     return pairs.fill_nan(None)
@@ -121,25 +105,20 @@ def dataset_struggle(report: DatasetConcordance, highlight: Highlight, top: int 
     methods = method_axis(report, report.methods["method"], highlight, top)
     table = report.deviations.filter(pl.col("method").is_in(methods.names))
     datasets = _datasets(report, table)
-    numbered = len(methods) * len(datasets) <= MOST_NUMBERED
     upright = len(datasets) <= max(40, len(methods))
     x, y = (datasets, methods) if upright else (methods, datasets)
-    x = x.with_pitch(min(0.5, max(0.3 if numbered else 0.22, 3 / len(x))))
     data = placed(table, x=x, y=y).with_columns(mark=_MARK, shown=pl.when(pl.col("status") == "ok").then("deviation"))
-    rank = pl.when(pl.col("status") == "ok").then(pl.col("rank").cast(pl.String))
-    return figure(
+    return shift_heatmap(
         data,
-        p9.aes("x", "y"),
-        [
-            *shift_cells(data, "shown", "Rank minus\nusual rank", rank if numbered else None),
-            *marks(data, size=min(2.4, 14 * min(x.step, y.step))),
-        ],
+        x,
+        y,
+        "shown",
+        "Rank minus\nusual rank",
+        text=pl.when(pl.col("status") == "ok").then(pl.col("rank").cast(pl.String)),
         title="Where does each method struggle?",
         numbers="A number is the rank on that dataset.",
         subtitle="Red is a worse place than usual among the same rivals, and blue a better one.",
         notes=["Methods are in order of mean rank."],
-        x=x,
-        y=y,
     )
 
 
@@ -175,29 +154,25 @@ def strata_agreement(report: StrataAgreement, highlight: Highlight, top: int | N
     rows = method_axis(report, report.consensus["method"], highlight, top)
     strata = first_of("stratum", report.labels, "first strata")
     sizes = zip(strata.labels, report.strata["n_datasets"], strict=False)
-    strata = replace(strata, texts=[f"{label} ({n})" for label, n in sizes], pitch=max(0.3, 2.4 / len(strata)))
+    strata = replace(strata, texts=[f"{label} ({n})" for label, n in sizes])
     absent = pl.when(pl.col("rank").is_null()).then(pl.lit("not run"))
     data = placed(report.ranking, x=strata, y=rows).with_columns(mark=absent)
     last = max(2, data.select(pl.col("rank").max()).item())
     fill = p9.scale_fill_gradientn(
         SEQUENTIAL[::-1], name="Rank", limits=(1, last), breaks=sorted({1, *rank_breaks(last)[2::2]}), na_value=PALE
     )
-    return figure(
+    tau = "" if report.mean_tau is None else f"The mean tau-b between the strata is {correlation(report.mean_tau)}."
+    return heatmap(
         data,
-        p9.aes("x", "y"),
-        [
-            *cells(data, "rank", pl.col("rank").cast(pl.String), pl.col("rank") < 1 + 0.4 * (last - 1)),
-            fill,
-            p9.guides(fill=colour_bar(reverse=True)),
-            *marks(data),
-        ],
+        strata,
+        rows,
+        "rank",
+        fill,
+        text=pl.col("rank").cast(pl.String),
+        low_on_top=True,
         title=f"Does the ranking change with {report.by}?",
-        subtitle=""
-        if report.mean_tau is None
-        else f"The mean tau-b between the strata is {correlation(report.mean_tau)}.",
+        subtitle=tau,
         notes=["In brackets is the number of datasets."],
-        x=strata,
-        y=rows,
     )
 
 
@@ -231,16 +206,14 @@ def representative_datasets(report: RepresentativeDatasets) -> Plot:
     return figure(
         curve,
         p9.aes("size"),
-        [
-            p9.geom_ribbon(p9.aes(ymin="random_low", ymax="random_high"), fill=GREY, alpha=0.18),
-            p9.geom_hline(yintercept=report.target, color=INK, size=0.4, linetype="dashed"),
-            p9.geom_line(p9.aes(y="tau", color="subset", linetype="subset"), lines, size=0.7),
-            p9.geom_point(p9.aes(y="held_out_tau"), color=BLUE, size=1.6, stroke=0),
-            p9.geom_point(p9.aes(y="held_out_tau"), chosen, color=INK, fill="none", size=4, stroke=0.6),
-            p9.scale_color_manual([BLUE, BLUE, GREY], **kinds),
-            p9.scale_linetype_manual(["solid", "dotted", "solid"], **kinds),
-            across,
-        ],
+        p9.geom_ribbon(p9.aes(ymin="random_low", ymax="random_high"), fill=GREY, alpha=0.18),
+        p9.geom_hline(yintercept=report.target, color=INK, size=0.4, linetype="dashed"),
+        p9.geom_line(p9.aes(y="tau", color="subset", linetype="subset"), lines, size=0.7),
+        p9.geom_point(p9.aes(y="held_out_tau"), color=BLUE, size=1.6, stroke=0),
+        p9.geom_point(p9.aes(y="held_out_tau"), chosen, color=INK, fill="none", size=4, stroke=0.6),
+        p9.scale_color_manual([BLUE, BLUE, GREY], **kinds),
+        p9.scale_linetype_manual(["solid", "dotted", "solid"], **kinds),
+        across,
         title=f"How few {report.unit}s keep the ranking?",
         subtitle=report.finding,
         notes=[

@@ -109,7 +109,7 @@ def difficulty_concordance(report: DifficultyConcordance) -> Plot:
     return figure(
         data,
         p9.aes("score", "y"),
-        _joined(data, "score", "family", dict(zip(families.names, families.labels, strict=True)), "Family"),
+        *_joined(data, "score", "family", dict(zip(families.names, families.labels, strict=True)), "Family"),
         y=rows,
         title="Do the families find the same datasets hard?",
         subtitle=_correlation(report),
@@ -166,7 +166,8 @@ def noise_ceiling(report: NoiseCeiling) -> Plot:
     return figure(
         data,
         p9.aes(y="y"),
-        [*_joined(points, "tau", "side", _SIDES, "Agreement with"), p9.expand_limits(x=[0, 1])],
+        *_joined(points, "tau", "side", _SIDES, "Agreement with"),
+        p9.expand_limits(x=[0, 1]),
         y=rows,
         title="Is the disagreement between datasets real?",
         subtitle=report.finding,
@@ -201,7 +202,7 @@ def noise_components(report: NoiseCeiling) -> Plot:
     return figure(
         data,
         p9.aes(),
-        share_bars(data, "component", colours, "Source", rows),
+        *share_bars(data, "component", colours, "Source", rows),
         title="Where does each metric's variance come from?",
         subtitle="Method x dataset is disagreement between datasets that more runs would not remove.",
         notes=[

@@ -112,28 +112,21 @@ def funky_heatmap(
     data = _cells(_stacked(matrices, "method", "metric"), metrics, rows)
     heads = pl.DataFrame(columns.heads, ["x", "text"], orient="row").with_columns(y=0.3)
     titles, right, above = _titles(heads, metrics.select("x", "text", y=0.3))
-    ceiling = 0.5 - above / rows.step
     stripes = pl.DataFrame({"y": range(1, len(rows) + 1, 2), "end": metrics["x"][-1] + 0.6 * rows.step})
+    stripe = p9.aes(xmin=0.04, xmax="end", ymin="y - 0.5", ymax="y + 0.5")
     unranked = len(everyone) - len(listing)
     disc = "Win rate" if run.score.win_rate else "Rescaled"
     meaning = "the win rate on a metric" if run.score.win_rate else "a metric's rescaled value (1 is best)"
     return figure(
         data,
         p9.aes("x", "y"),
-        [
-            p9.geom_rect(
-                p9.aes(xmin=0.04, xmax="end", ymin="y - 0.5", ymax="y + 0.5"),
-                stripes,
-                inherit_aes=False,
-                fill="#F3F3F3",
-            ),
-            *columns.layers,
-            *_discs(data, rows, disc),
-            *marks(data, size=min(2.2, 12 * rows.step), corner=(0.42 * rows.step, -0.3)),
-            *titles,
-            p9.scale_x_continuous(limits=(0, right), expand=(0, 0), breaks=[]),
-            NO_GRID,
-        ],
+        p9.geom_rect(stripe, stripes, inherit_aes=False, fill="#F3F3F3"),
+        *columns.layers,
+        *_discs(data, rows, disc),
+        *marks(data, size=min(2.2, 12 * rows.step), corner=(0.42 * rows.step, -0.3)),
+        *titles,
+        p9.scale_x_continuous(limits=(0, right), expand=(0, 0), breaks=[]),
+        NO_GRID,
         title="The ranking, and what it rests on",
         notes=[
             f"A disc grows with {meaning}, and the better methods in each column are darker.",
@@ -141,11 +134,9 @@ def funky_heatmap(
             f"Not shown: {counted(unranked, 'method')} with no rank." if unranked else "",
         ],
         x=None,
-        y=rows,
-        reach=[ceiling],
+        y=rows.reaching(0.5 - above / rows.step),
         width=right,
         least=right,
-        height=rows.step * (len(rows) + 0.5 - ceiling),
     )
 
 

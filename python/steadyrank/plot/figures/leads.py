@@ -10,19 +10,11 @@ from steadyrank.mcda.leader.bootstrap import Bootstrap, replicate_unit
 from steadyrank.mcda.leader.control_check import ControlCheck
 from steadyrank.mcda.leader.pairwise_superiority import PairwiseSuperiority
 from steadyrank.plot.axes import Highlight, method_axis, placed
-from steadyrank.plot.canvas import Plot, figure, panel_width
+from steadyrank.plot.canvas import Plot, panel_width
 from steadyrank.plot.declaring import figure_of
 from steadyrank.plot.forest import forest
-from steadyrank.plot.layers import (
-    MOST_NUMBERED,
-    cells,
-    diverging_fill,
-    marks,
-    percent,
-    rank_scale,
-    text_layer,
-    whole_percent,
-)
+from steadyrank.plot.heatmap import diverging, heatmap
+from steadyrank.plot.layers import percent, rank_scale, text_layer, whole_percent
 from steadyrank.plot.lettering import shortened
 from steadyrank.plot.theme import BLUE, FAINT, GREY, INK, ORANGE
 from steadyrank.ranking import grid
@@ -88,7 +80,7 @@ def bootstrap(report: Bootstrap, highlight: Highlight, top: int | None) -> Plot:
         layers.append(text_layer(column, ha="right"))
     return forest(
         data,
-        rows,
+        rows.reaching(-0.5),
         "rank",
         ("rank_low", "rank_high"),
         *layers,
@@ -103,8 +95,6 @@ def bootstrap(report: Bootstrap, highlight: Highlight, top: int | None) -> Plot:
             f"With variants counted together: {', '.join(map(' '.join, together))}." if len(parents) else "",
         ],
         x="Rank (log scale)" if logged else "Rank",
-        reach=[-0.5],
-        height=rows.inches + rows.step,
     )
 
 
@@ -128,8 +118,6 @@ def pairwise_superiority(report: PairwiseSuperiority, highlight: Highlight, top:
     16
     """
     rows = method_axis(report, report.methods["method"], highlight, top)
-    numbered = len(rows) ** 2 <= MOST_NUMBERED
-    rows = rows.with_pitch(min(0.5, max(0.3, 3 / len(rows))) if numbered else 0.18)
     pairs = report.pairs.filter(pl.col("a").is_in(rows.names), pl.col("b").is_in(rows.names))
     by_item = "effect" in pairs and report.pairs["n_datasets"].max() == 1 and pairs["effect"].abs().le(1).all()
     # A difference is negative for the method that ranks higher where lower is better.
@@ -146,15 +134,14 @@ def pairwise_superiority(report: PairwiseSuperiority, highlight: Highlight, top:
     # Before release 0.3.0, a pair was decided for whichever of the two had the better record.
     decided = data.filter("decided", pl.col("y") < pl.col("x") if "over" in report.options else pl.col("lead") > 0)
     ranked = not report.methods["rank"].has_nulls()
-    return figure(
+    return heatmap(
         data,
-        p9.aes("x", "y"),
-        [
-            *cells(data, "lead", whole_percent("lead"), pl.col("lead").abs() > 0.75),
-            p9.geom_tile(data=decided, width=0.88, height=0.88, fill="none", color=INK, size=0.5),
-            *diverging_fill("Lead of\nthe row" if by_item else "Won\nminus lost", in_percent=True),
-            *marks(data),
-        ],
+        rows.for_column("rival"),
+        rows,
+        "lead",
+        diverging("Lead of\nthe row" if by_item else "Won\nminus lost", in_percent=True),
+        p9.geom_tile(data=decided, width=0.88, height=0.88, fill="none", color=INK, size=0.5),
+        text=whole_percent("lead"),
         title="Who beats whom?" if by_item else "Who beats whom, dataset by dataset?",
         subtitle="The lead of the row's mean over the column's, in hundredths, on shared items."
         if by_item
@@ -169,8 +156,6 @@ def pairwise_superiority(report: PairwiseSuperiority, highlight: Highlight, top:
             "A dot marks two methods that never meet." if "undefined" in data["mark"] else "",
             "A triangle marks two that meet on only one or two datasets." if "partly measured" in data["mark"] else "",
         ],
-        x=rows.for_column("rival"),
-        y=rows,
     )
 
 

@@ -14,11 +14,12 @@ from steadyrank.mcda.choices.leave_one_out import (
     LeaveOneOut,
 )
 from steadyrank.plot.axes import Axis, Highlight, first_of, method_axis, placed
-from steadyrank.plot.canvas import Plot, figure, panel_width
+from steadyrank.plot.canvas import Plot, panel_width
 from steadyrank.plot.declaring import Figure, figure_of
 from steadyrank.plot.forest import forest
-from steadyrank.plot.layers import decimals, marks, nonzero, number_layer, rank_scale, shift_cells
-from steadyrank.plot.theme import GREY, INK
+from steadyrank.plot.heatmap import shift_heatmap
+from steadyrank.plot.layers import decimals, rank_scale
+from steadyrank.plot.theme import INK
 
 _MOST_LEFT_OUT = 20
 _DOC = """The places that each method gains or loses without each {noun}.
@@ -54,36 +55,29 @@ def _figure(report: LeaveOneOut, highlight: Highlight, top: int | None) -> Plot:
 
 
 def _shifts(report: LeaveOneOut, rows: Axis, noun: str, heading: dict[str, Any]) -> Plot:
-    own_row = rows.position("left_out") if noun == "method" else pl.col("left_out")
+    own_row = rows.for_column("left_out").position() if noun == "method" else pl.col("left_out")
     keys = ~pl.col("top_changes"), pl.col("tau").round(9), own_row.alias("row"), "left_out"
     effects = report.effects.sort(*keys, nulls_last=True)
     columns = first_of("left_out", effects["left_out"], f"{noun}s whose absence changes most", _MOST_LEFT_OUT)
-    columns = columns.with_pitch(min(0.8, max(0.31, 2.6 / len(columns))))
     unranked = pl.when(pl.col("rank").is_null()).then(pl.lit("no rank"))
     data = placed(report.ranks, x=columns, y=rows).with_columns(mark=unranked)
-    taus = placed(effects, x=columns).select("x", y=0, text=decimals("tau").fill_null("–"))
     new_first = data.filter(
         pl.col("rank") == 1, pl.col("left_out").is_in(effects.filter("top_changes")["left_out"].to_list())
     )
-    return figure(
+    return shift_heatmap(
         data,
-        p9.aes("x", "y"),
-        [
-            *shift_cells(data, "shift", "Change\nin rank", nonzero("shift")),
-            *marks(data),
-            p9.geom_tile(data=new_first, width=0.94, height=0.9, fill="none", color=INK, size=0.6),
-            number_layer(taus, GREY),
-        ],
+        columns,
+        rows,
+        "shift",
+        "Change\nin rank",
+        p9.geom_tile(data=new_first, width=0.94, height=0.9, fill="none", color=INK, size=0.6),
+        above=placed(effects, x=columns).with_columns(text=decimals("tau").fill_null("–")),
         numbers="Above each column is its tau with the full ranking.",
         notes=[
             f"Each column leaves out one {noun}.",
             "Where the first place changes, a frame marks who takes it." if len(new_first) else "",
             "Methods are in the order of the full ranking, and red is a fall.",
         ],
-        x=columns,
-        y=rows,
-        reach=[-0.5],
-        height=rows.inches + rows.step,
         **heading,
     )
 

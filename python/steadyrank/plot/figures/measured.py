@@ -80,16 +80,14 @@ def performance_profile(report: PerformanceProfile, highlight: Highlight) -> Plo
     return figure(
         data,
         p9.aes("x", "share", group="method"),
-        [
-            p9.geom_rect(band, bands, inherit_aes=False, alpha=0.1, show_legend=False) if len(bands) else None,
-            *method_lines(p9.geom_step, curves, colours),
-            p9.geom_point(p9.aes(color="method"), data.filter(pl.col("method").is_in(list(colours))))
-            if len(curves) < len(data)
-            else None,
-            p9.scale_fill_manual(colours) if len(bands) else None,
-            p9.scale_x_log10(labels=lambda breaks: [f"{x:,.3g}" for x in breaks]) if logged else None,
-            p9.scale_y_continuous(limits=(0, 1), breaks=_SHARES, labels=list(map(percent, _SHARES))),
-        ],
+        p9.geom_rect(band, bands, inherit_aes=False, alpha=0.1, show_legend=False),
+        *method_lines(p9.geom_step, curves, colours),
+        p9.geom_point(p9.aes(color="method"), data.filter(pl.col("method").is_in(list(colours))))
+        if len(curves) < len(data)
+        else None,
+        p9.scale_fill_manual(colours) if len(bands) else None,
+        p9.scale_x_log10(labels=lambda breaks: [f"{x:,.3g}" for x in breaks]) if logged else None,
+        p9.scale_y_continuous(limits=(0, 1), breaks=_SHARES, labels=list(map(percent, _SHARES))),
         title="How often does each method reach a standard?",
         notes=[*notes, *report.notes],
         x="Factor (log scale)" if logged else "Threshold",
@@ -101,8 +99,7 @@ def performance_profile(report: PerformanceProfile, highlight: Highlight) -> Plo
 
 
 def _panel(report: PerformanceProfile, metric: str, name: str, kind: str, logged: bool) -> str:
-    source = report.study.source
-    card = source.cards[source.metrics.index(metric)]
+    card = report.study.source.cards_by_metric[metric]
     if kind == "ratio":
         return f"{name} within {'a factor' if logged else '2^x times'} of the best"
     if card.target is not None:
@@ -154,15 +151,13 @@ def quality_and_cost(report: QualityAndCost, highlight: Highlight) -> Plot:
     return figure(
         data.drop("right", "up"),
         p9.aes("x", "quality"),
-        [
-            p9.geom_step(data=front, color=BLUE, size=0.4, alpha=0.5) if len(front) else None,
-            p9.geom_point(p9.aes(color="colour"), data.reverse().remove("on_front"), size=1.2),
-            p9.geom_point(p9.aes(color="colour"), data.filter("on_front"), size=2.2),
-            p9.geom_text(p9.aes(label="name", color="ink", ha="ha", va="va"), names, size=SMALL_SIZE),
-            p9.scale_color_identity(),
-            _log_scale(zero, paid.max()) if logged else p9.scale_x_continuous(expand=(_LEAD, 0, _PAD, 0)),
-            p9.scale_y_continuous(expand=(_PAD, 0)),
-        ],
+        p9.geom_step(data=front, color=BLUE, size=0.4, alpha=0.5),
+        p9.geom_point(p9.aes(color="colour"), data.reverse().remove("on_front"), size=1.2),
+        p9.geom_point(p9.aes(color="colour"), data.filter("on_front"), size=2.2),
+        p9.geom_text(p9.aes(label="name", color="ink", ha="ha", va="va"), names, size=SMALL_SIZE),
+        p9.scale_color_identity(),
+        _log_scale(zero, paid.max()) if logged else p9.scale_x_continuous(expand=(_LEAD, 0, _PAD, 0)),
+        p9.scale_y_continuous(expand=(_PAD, 0)),
         title="What does quality cost?",
         subtitle="Blue: the front. No other method is both better and cheaper.",
         notes=[

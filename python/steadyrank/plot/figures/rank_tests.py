@@ -1,6 +1,7 @@
 """The tests of whether the methods differ: the critical-difference diagram, and Skillings-Mack's z."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import plotnine as p9
@@ -70,20 +71,17 @@ def critical_difference(report: CriticalDifference, highlight: Highlight, top: i
     inch = (last - first) / axis
     edges = first - _ELBOW * inch, last + _ELBOW * inch
     data = _place_names(data.with_columns(text=pl.Series(texts)), half, 0.22 + _BAR_STEP * len(bars), edges)
-    ruler = _ruler(report.critical_difference, float(first), edges[1])
-    ceiling, floor = 0.55 if ruler else 0.25, data.select(pl.col("y").min()).item() - 0.1
-    layers = [
-        *_axis(first, last, axis),
-        *ruler,
+    ruler = report.critical_difference
+    ruler = ruler if ruler is not None and first + ruler <= edges[1] else None
+    ceiling, floor = 0.25 if ruler is None else 0.55, data.select(pl.col("y").min()).item() - 0.1
+    return figure(
+        data,
+        p9.aes("mean_rank", "y"),
+        *_axis(first, last, axis, ruler),
         *_stems(data, inch, methods.font_size),
         segment_layer(bars.with_columns(pl.col("xend") + 0.002 * inch), color=BLUE, size=1.7, lineend="round"),
         p9.scale_x_continuous(limits=(first - left * inch, last + right * inch), expand=(0, 0), breaks=[]),
         p9.scale_y_continuous(limits=(floor, ceiling), expand=(0, 0), breaks=[]),
-    ]
-    return figure(
-        data,
-        p9.aes("mean_rank", "y"),
-        layers,
         title="Which methods can be told apart?",
         subtitle=_outcome(report, "Friedman"),
         notes=[*_notes(report, len(bars), len(methods) < len(table)), methods.note],
@@ -115,41 +113,32 @@ def _place_names(data: pl.DataFrame, half: int, depth: float, edges: tuple[float
     return data.with_columns(left=left, x=edge, y=-depth - (0.125 if on_paper() else 0.18) * step)
 
 
-def _stems(data: pl.DataFrame, inch: float, size: float) -> list[Any]:
-    layers: list[Any] = []
-    for (left, marked), part in data.group_by("left", "highlighted", maintain_order=True):
+def _stems(data: pl.DataFrame, inch: float, size: float) -> Iterator[Any]:
+    """From the axis down and out to each name."""
+    gap = pl.when("left").then(-0.04 * inch).otherwise(0.04 * inch)
+    side = pl.when("left").then(pl.lit("right")).otherwise(pl.lit("left"))
+    for (marked,), part in data.group_by("highlighted", maintain_order=True):
         drops = part.select("y", x="mean_rank", xend="mean_rank", yend=0.0)
         arms = part.select("y", "x", xend="mean_rank", yend="y")
-        names = part.with_columns(pl.col("x") + (-0.04 if left else 0.04) * inch)
         look = {"color": ACCENT, "fontweight": "bold"} if marked else {}
-        layers.append(
-            segment_layer(pl.concat([drops, arms]), color=ACCENT if marked else GREY, size=0.7 if marked else 0.4)
-        )
-        layers.append(text_layer(names, size, ha="right" if left else "left", **look))
-    return layers
+        yield segment_layer(pl.concat([drops, arms]), color=ACCENT if marked else GREY, size=0.7 if marked else 0.4)
+        yield text_layer(part.with_columns(pl.col("x") + gap, ha=side), size, **look)
 
 
-def _axis(first: int, last: int, inches: float) -> list[Any]:
-    ticks = MaxNLocator(int(inches * (4.5 if last < 100 else 2.5)), steps=[1, 2, 5, 10], integer=True).tick_values(
-        first, last
-    )
-    breaks = [int(tick) for tick in ticks if first <= tick <= last]
+def _axis(first: int, last: int, inches: float, ruler: float | None) -> list[Any]:
+    """The axis with its ticks, and above it a `ruler` of the critical difference."""
+    locator = MaxNLocator(int(inches * (4.5 if last < 100 else 2.5)), steps=[1, 2, 5, 10], integer=True)
+    breaks = [int(tick) for tick in locator.tick_values(first, last) if first <= tick <= last]
     breaks = sorted({1, *breaks}) if first == 1 and breaks and (breaks[0] - 1) * inches > 0.12 * last else breaks
-    lines = {"x": [first, *breaks], "xend": [last, *breaks], "y": 0.0, "yend": [0.0, *[0.05] * len(breaks)]}
+    lines: list[tuple[float, ...]] = [(first, last, 0, 0), *((at, at, 0, 0.05) for at in breaks)]
+    texts = [(at, 0.13, str(at), "center") for at in breaks]
+    if ruler is not None:
+        lines += [(first, first + ruler, 0.32, 0.32), *((at, at, 0.29, 0.35) for at in (first, first + ruler))]
+        texts.append((first, 0.44, f"critical difference {ruler:.2f}", "left"))
     return [
-        segment_layer(lines, color=INK),
-        text_layer({"x": breaks, "y": 0.13, "text": list(map(str, breaks))}),
+        segment_layer(pl.DataFrame(lines, dict.fromkeys(("x", "xend", "y", "yend"), float), orient="row"), color=INK),
+        text_layer(pl.DataFrame(texts, ["x", "y", "text", "ha"], orient="row")),
     ]
-
-
-def _ruler(distance: float | None, start: float, edge: float) -> list[Any]:
-    """The critical difference to scale, if there is one and it fits."""
-    if distance is None or start + distance > edge:
-        return []
-    end = start + distance
-    lines = {"x": [start, start, end], "xend": [end, start, end], "y": [0.32, 0.29, 0.29], "yend": [0.32, 0.35, 0.35]}
-    label = {"x": start, "y": 0.44, "text": f"critical difference {distance:.2f}"}
-    return [segment_layer(lines, color=INK), text_layer(label, ha="left")]
 
 
 def _notes(report: CriticalDifference, bars: int, partial: bool) -> list[str]:

@@ -1,4 +1,4 @@
-"""One method against its rivals: in score, on each metric, and on each dataset."""
+"""One method against its rivals: in score, on each metric, on each dataset and in each lab."""
 
 import math
 from collections.abc import Sequence
@@ -7,16 +7,17 @@ import numpy as np
 import plotnine as p9
 import polars as pl
 
-from steadyrank.base import check_choice, listed, percent
+from steadyrank.base import SteadyrankError, check_choice, listed, percent
 from steadyrank.base.arrays import divide
 from steadyrank.base.ties import TOLERANCE
 from steadyrank.cards import HIGHER
+from steadyrank.mcda.datasets.lab_agreement import LabAgreement
 from steadyrank.mcda.leader.effects import Effects, compared_metrics, ratio_words
 from steadyrank.mcda.leader.records import entrants
 from steadyrank.mcda.leader.standing import Standing
 from steadyrank.plot.axes import Axis, Highlight, NothingToDrawError, first_of, method_axis, placed, spread_over
 from steadyrank.plot.canvas import Plot, panel_width
-from steadyrank.plot.declaring import figure_of_method
+from steadyrank.plot.declaring import figure_of, figure_of_method
 from steadyrank.plot.forest import forest
 from steadyrank.plot.layers import few_breaks, plain, text_layer
 from steadyrank.plot.lettering import metric_headings, shortened, widest
@@ -24,6 +25,7 @@ from steadyrank.plot.theme import BLUE, FAINT, GREY, ORANGE, SMALL_SIZE
 
 _VERDICTS = {"ahead": BLUE, "too close to call": GREY, "behind": ORANGE, "unknown": FAINT}
 _PLACES = {"first": BLUE, "level with the best": GREY, "behind": ORANGE}
+_CONTRASTS = {"better here": BLUE, "too close to call": GREY, "worse here": ORANGE}
 _TALLEST, _LARGEST_EVEN_RATIO = 7.0, 5
 
 
@@ -144,8 +146,7 @@ def effects(report: Standing, metric: str | Sequence[str] | None, highlight: Hig
 
 
 def _heading(report: Standing, metric: str, form: str) -> str:
-    source = report.study.source
-    card = source.cards[source.metrics.index(metric)]
+    card = report.study.source.cards_by_metric[metric]
     name = metric_headings(report.study, [metric], 30)[0] if form == "difference" else shortened([metric], 30)[0]
     name += "" if card.target is None else ", distance from its target"
     return f"{name}\n{form} {'↑' if card.polarity == HIGHER else '↓'}"
@@ -194,7 +195,7 @@ def gaps(report: Standing, metric: str | None) -> Plot:
     named, reach = width > beside + 0.9, (high - low or 1) * beside / max(width - beside - 0.1, 0.8)
     return forest(
         data,
-        rows,
+        rows.reaching(-0.5) if named else rows,
         "gap",
         None,
         text_layer({"x": high + reach, "y": [0, *data["y"]], "text": names}, ha="right", color=GREY) if named else None,
@@ -209,9 +210,7 @@ def gaps(report: Standing, metric: str | None) -> Plot:
             f"Not shown: {absent:,} of the datasets, where it or every rival has no result." if absent else "",
         ],
         x=f"Lead in {unit}",
-        reach=[-0.5] if named else [],
         width=width,
-        height=rows.inches + rows.step,
     )
 
 
@@ -233,3 +232,64 @@ def _measured_gaps(report: Standing, metric: str) -> tuple[pl.DataFrame, str]:
     table = pl.DataFrame({"dataset": field.datasets, "best_rival": rivals, "gap": least})
     unit = f"{metric} (% of the larger value)" if relative else metric_headings(field, [metric], 30)[0]
     return table.filter(pl.col("gap").is_finite()), unit
+
+
+@figure_of
+def lab_agreement(report: LabAgreement, method: str | None, rival: str | None) -> Plot:
+    """A forest plot by lab: how much more a method wins there than elsewhere, or how often it beats one rival.
+
+    Parameters
+    ----------
+    method
+        By default the one on which the labs most surely differ.
+    rival
+        Draw the method's share of wins against this one, with Wilson's interval.
+
+    Returns
+    -------
+    plotnine.ggplot
+        Its `data` has a row for each `lab`, with the `difference` or the `share`, and `low` and `high`.
+
+    Examples
+    --------
+    >>> import steadyrank as sr
+    >>> scores = sr.example()
+    >>> merged = sr.merge({"ours": scores.select(source="bundled"), "theirs": scores.drop(source="bundled")})
+    >>> sr.plot.lab_agreement(merged, method="lda", rival="knn").data["lab"].to_list()
+    ['ours', 'theirs']
+    """
+    method = report.contrasts["method"][0] if method is None else method
+    table = (
+        report.contrasts.filter(method=method) if rival is None else report.records.filter(method=method, rival=rival)
+    )
+    if table.is_empty():
+        shared = listed(report.contrasts["method"].unique().sort(), 20)
+        raise SteadyrankError(
+            f"There is nothing to draw for {listed(filter(None, (method, rival)))}. Labs share {shared}."
+        )
+    name, other = shortened([method, rival or ""])
+    if rival:
+        share, allowance = pl.col("share"), 1.96**2 / pl.col("n_clusters")
+        centre, half = share + allowance / 2, (allowance * (share * (1 - share) + allowance / 4)).sqrt()
+        table = table.with_columns(low=(centre - half) / (1 + allowance), high=(centre + half) / (1 + allowance))
+    else:
+        better, close, worse = map(pl.lit, _CONTRASTS)
+        kind = pl.when(~pl.col("apart")).then(close).when(pl.col("difference") > 0).then(better).otherwise(worse)
+        table = table.with_columns(look=kind)
+    labs = first_of("lab", table["lab"].sort(), "first labs").with_pitch(0.3)
+    return forest(
+        placed(table, y=labs).with_columns(
+            x=100 * pl.col("share" if rival else "difference"), start=100 * pl.col("low"), end=100 * pl.col("high")
+        ),
+        labs,
+        "x",
+        ("start", "end"),
+        p9.scale_x_continuous(limits=(0, 100)) if rival else None,
+        key="Allowing for\nall the tests",
+        kinds=None if rival else _CONTRASTS,
+        origin=50.0 if rival else 0.0,
+        title=f"Does {name} beat {other} everywhere?" if rival else f"Does {name} fare the same everywhere?",
+        shows=f"The wins of {method} against {rival or 'its rivals'} in each lab.",
+        notes=["A bar is a 95% interval over the datasets, taken by itself."],
+        x="Share of wins (%)" if rival else "Wins here less wins elsewhere (percentage points)",
+    )

@@ -15,18 +15,8 @@ from steadyrank.plot.axes import Axis, Highlight, first_of, highlighted, method_
 from steadyrank.plot.canvas import Plot, figure, panel_width
 from steadyrank.plot.declaring import figure_of
 from steadyrank.plot.forest import forest
-from steadyrank.plot.layers import (
-    MOST_NUMBERED,
-    block_outlines,
-    both_ways,
-    cells,
-    colour_bar,
-    few_breaks,
-    method_lines,
-    tau_cells,
-    text_layer,
-    whole_percent,
-)
+from steadyrank.plot.heatmap import block_outlines, both_ways, correlation_heatmap, heatmap
+from steadyrank.plot.layers import few_breaks, method_lines, text_layer, whole_percent
 from steadyrank.plot.lettering import shortened, widest
 from steadyrank.plot.theme import GREY, INK, SEQUENTIAL, SMALL_SIZE, method_colours, on_paper
 
@@ -75,28 +65,23 @@ def smaa(report: Smaa, highlight: Highlight, top: int | None) -> Plot:
     )
     ends = [*(start - 1 for start in starts[1:]), len(methods)]
     labels = [f"{start}–{end}" if end > start else str(start) for start, end in zip(starts, ends, strict=True)]
-    columns = Axis("rank", labels, pitch=min(0.6, max(0.28, 3 / len(labels), widest(labels) + 0.08)))
+    columns = Axis("rank", labels, pitch=widest(labels) + 0.08)
     bins = pl.DataFrame({"rank": starts, "last_rank": ends, "x": range(1, len(starts) + 1)})
-    data = placed(_shares(report, rows, bins), y=rows)
-    text = pl.when(pl.col("share") > 0.005).then(whole_percent("share"))
-    return figure(
-        data,
-        p9.aes("x", "y"),
-        [
-            *cells(data, "share", text, pl.col("share") > 0.6),
-            p9.scale_fill_gradientn(
-                SEQUENTIAL, name="Share of\nweightings", limits=(0, 1), breaks=[0, 0.5, 1], labels=["0%", "50%", "100%"]
-            ),
-            p9.guides(fill=colour_bar()),
-            p9.labs(x="Rank"),
-            p9.theme(axis_title_x=p9.element_text()),
-        ],
+    return heatmap(
+        placed(_shares(report, rows, bins), y=rows),
+        columns,
+        rows,
+        "share",
+        p9.scale_fill_gradientn(
+            SEQUENTIAL, name="Share of\nweightings", limits=(0, 1), breaks=[0, 0.5, 1], labels=["0%", "50%", "100%"]
+        ),
+        p9.labs(x="Rank"),
+        p9.theme(axis_title_x=p9.element_text()),
+        text=pl.when(pl.col("share") > 0.005).then(whole_percent("share")),
         title="Which ranks do other weights give?",
         subtitle=_subtitle(report),
         numbers="Numbers are percentages.",
         notes=["Methods are in the order of the ranking."],
-        x=columns,
-        y=rows,
         height=rows.inches + 0.2,
     )
 
@@ -212,12 +197,10 @@ def group_weight_sweep(report: GroupWeightSweep, highlight: Highlight) -> Plot:
     return figure(
         sweep,
         p9.aes("weight", "score", group="method"),
-        [
-            p9.geom_vline(p9.aes(xintercept="weight"), now, color=INK, size=0.4),
-            p9.geom_vline(p9.aes(xintercept="weight_from"), changes, color=GREY, linetype="dotted"),
-            *method_lines(p9.geom_line, sweep, colours),
-            p9.scale_x_continuous(breaks=[0, 0.5, 1], labels=["0", "0.5", "1"]),
-        ],
+        p9.geom_vline(p9.aes(xintercept="weight"), now, color=INK, size=0.4),
+        p9.geom_vline(p9.aes(xintercept="weight_from"), changes, color=GREY, linetype="dotted"),
+        *method_lines(p9.geom_line, sweep, colours),
+        p9.scale_x_continuous(breaks=[0, 0.5, 1], labels=["0", "0.5", "1"]),
         title="At what weight does the winner change?",
         subtitle="Solid upright line: the weight in use." + (" Dotted: a change of winner." if len(changes) else ""),
         notes=[*report.notes, f"The first {len(groups)} groups are shown." if len(groups) < len(report.groups) else ""],
@@ -248,32 +231,22 @@ def metric_redundancy(report: MetricRedundancy) -> Plot:
     ['accuracy', 'auroc', 'log_loss']
     """
     metrics = report.metrics.sort("set", "against_group", "group", "counts_as", "metric", nulls_last=True)
-    axis = first_of("a", metrics["metric"], "most redundant metrics")
-    axis = axis.with_pitch(min(0.6, max(0.38, 3 / len(axis))) if len(axis) ** 2 <= MOST_NUMBERED else 0.2)
+    axis = first_of("metric", metrics["metric"], "most redundant metrics")
     starred = [
         f"{label} *" if name in report.against_group else label
         for name, label in zip(axis.names, axis.labels, strict=True)
     ]
-    axis = replace(axis, texts=starred)
-    itself = metrics.select(a="metric", b="metric", rho=1.0)
-    data = placed(pl.concat([both_ways(report.pairs), itself], how="diagonal"), x=axis.for_column("b"), y=axis)
-    redundant = placed(metrics.drop_nulls("set"), at=axis.for_column("metric"))
-    return figure(
-        data,
-        p9.aes("x", "y"),
-        [
-            *tau_cells(data, "rho", "Spearman's\nrho", size=min(2.0, 9 * axis.step)),
-            block_outlines(redundant, "set", size=0.9),
-        ],
+    linked = f"An outline holds metrics linked by a rho of at least {report.threshold:g} that is beyond chance."
+    return correlation_heatmap(
+        both_ways(report.pairs, metrics.select(a="metric", b="metric", rho=1.0)),
+        replace(axis, texts=starred),
+        "rho",
+        block_outlines(metrics.drop_nulls("set"), axis, "set", size=0.9),
         title="Which metrics measure the same thing?",
         subtitle=report.finding,
         notes=[
             "Rho is over the methods within a dataset, with every metric turned so that higher is better.",
-            f"An outline holds metrics linked by a rho of at least {report.threshold:g} that is beyond chance."
-            if len(redundant)
-            else "",
+            linked if metrics["set"].count() else "",
             "A star marks a metric that runs against its group." if report.against_group else "",
         ],
-        x=axis.for_column("b"),
-        y=axis,
     )
