@@ -16,7 +16,11 @@ from plotnine import ggplot
 from steadyrank.plot.lettering import GLYPH_WARNING
 
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]")
-_UNDATED: dict[str, dict[str, Any]] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "png": {"pil_kwargs": {"compress_level": 3}},
+    "svg": {"metadata": {"Date": None}},
+    "pdf": {"metadata": {"CreationDate": None}},
+}
 
 
 class Drawing:
@@ -56,7 +60,7 @@ class Drawing:
             for bar in legend.findobj(lambda part: hasattr(part, "_dpi_corrected")):
                 vars(bar)["_dpi_corrected"] = False
         with self._drawing():
-            self._figure.savefig(buffer, format=form, dpi=dpi or "figure", metadata=_UNDATED[form])
+            self._figure.savefig(buffer, format=form, dpi=dpi or "figure", **_OPTIONS[form])
         return _portable(buffer.getvalue().decode()).encode() if form == "svg" else buffer.getvalue()
 
 

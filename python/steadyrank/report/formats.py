@@ -20,18 +20,13 @@ _FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
 
 def as_csv(table: pl.DataFrame) -> str:
     """CSV in full precision. Text that a spreadsheet would run as a formula gets an apostrophe before it."""
-
-    def defused(text: pl.Series) -> pl.Series:
-        return text.str.replace(_FORMULA, "'$1")
-
-    def flat(column: pl.Series) -> pl.Series:
-        if column.dtype == pl.List:
-            column = column.cast(pl.List(pl.String)).list.join(", ")
-        return defused(column.cast(pl.String)) if column.dtype in (pl.String, pl.Categorical, pl.Enum) else column
-
-    names = defused(pl.Series(table.columns, dtype=pl.String))
-    rows = pl.DataFrame([flat(column).alias(name) for column, name in zip(table, names, strict=True)])
-    return printable(rows.write_csv())
+    columns = []
+    for at, (name, kind) in enumerate(table.schema.items()):
+        column = pl.nth(at).cast(pl.List(pl.String)).list.join(", ") if kind == pl.List else pl.nth(at)
+        if kind in (pl.List, pl.String, pl.Categorical, pl.Enum):
+            column = column.cast(pl.String).str.replace(_FORMULA, "'$1")
+        columns.append(column.alias(re.sub(_FORMULA, r"'\1", name)))
+    return printable(table.select(columns).write_csv())
 
 
 def as_json(table: pl.DataFrame) -> str:

@@ -30,7 +30,8 @@ _TEMPLATES.filters["base64"] = lambda data: base64.b64encode(data.encode() if is
 _TEMPLATES.filters["breakable"] = lambda name: Markup("<wbr>").join(
     re.split(r"(?<=[_/])(?=...)", name) if len(name) > 9 else [name]
 )
-_TEMPLATES.filters["gzip"] = lambda text: gzip.compress(text.encode(), 6, mtime=0)
+_TEMPLATES.filters["gzip"] = lambda text: gzip.compress(text.encode(), 4, mtime=0)
+_TEMPLATES.globals["zip"] = zip
 _TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False, "allow_nan": False}
 
 
@@ -64,7 +65,10 @@ def write_report(
     >>> "<h1>Ten classifiers</h1>" in Path("report.html").read_text(encoding="utf-8")
     True
     """
-    report = _report_of(result)
+    report = open_result(result) if isinstance(result, str | PathLike) else as_result(result)
+    if report is None:
+        kind = type(result).__name__
+        raise SteadyrankError(f"A report is written from a result, not a {kind}. Audit or rank it first.")
     refuse_altered(report.stored)
     if figures is None:
         from steadyrank.plot.gallery import rendered
@@ -76,13 +80,3 @@ def write_report(
 def page_text(result: Report, figures: Iterable[Rendered], title: str | None = None) -> str:
     """The page that `write_report` writes."""
     return _TEMPLATES.get_template("report.html").render(contents_of(result, list(figures), title))
-
-
-def _report_of(result: object) -> Report:
-    if isinstance(result, str | PathLike):
-        return open_result(result)
-    if (report := as_result(result)) is None:
-        raise SteadyrankError(
-            f"A report is written from a result, not a {type(result).__name__}. Audit or rank it first."
-        )
-    return report

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from functools import lru_cache
+from typing import NamedTuple
 
 from steadyrank.report.latex import latex_prose, latex_text, rendered
 from steadyrank.report.typeset import Entry, Typeset, broken, panels_of
@@ -14,23 +15,31 @@ _LETTERS = {"iljI.,:;'![]| ": 2.6, "tfrs()": 3.5, "mw-±×÷%&+@→": 6.9, "MW":
 _WIDTHS = {letter: width for letters, width in _LETTERS.items() for letter in letters}
 
 
-def fitted(page: Typeset) -> tuple[Typeset, list[list[int]], float]:
-    """The table, turned if it may be and that saves room; the columns of each of its panels; and its whole width."""
-    panels, width = _panels(page)
+class Column(NamedTuple):
+    """The lines of each of its `cells`, the heading's first, and the `width` that they take with the gap."""
+
+    cells: list[list[Entry]]
+    width: float
+
+
+def fitted(page: Typeset) -> tuple[Typeset, list[list[int]], list[Column]]:
+    """The table, turned if it may be and that saves room; the places of each panel's columns; and the columns."""
+    panels = _panels(columns := _columns(page))
     if len(panels) > 1 and page.may_turn and page.rows and all(page.numeric[1:]):
-        others, other_width = _panels(turned := page.turned())
+        turned = page.turned()
+        others = _panels(other_columns := _columns(turned))
         if len(others) == 1 or len(others) * (len(turned.rows) + 3) < 0.8 * len(panels) * (len(page.rows) + 3):
-            return turned, others, other_width
-    return page, panels, width
+            return turned, others, other_columns
+    return page, panels, columns
 
 
 def latex_table(page: Typeset) -> str:
-    page, panels, width = fitted(page)
+    page, panels, columns = fitted(page)
     pages: list[list[tuple[str, list[list[str]]]]] = []
     left = 0
-    for columns in panels:
-        sides = "".join("r" if page.numeric[at] else "l" for at in columns)
-        head, *rows = zip(*(_column(page, at) for at in columns), strict=True)
+    for panel in panels:
+        sides = "".join("r" if page.numeric[at] else "l" for at in panel)
+        head, *rows = zip(*(columns[at].cells for at in panel), strict=True)
         heights = [max(map(len, row)) for row in rows]
         above = 2 + max(map(len, head))
         for n, row in enumerate(rows or [()]):
@@ -43,7 +52,7 @@ def latex_table(page: Typeset) -> str:
                 left -= above
             pages[-1][-1][1].append([_cell(*cell, "t") for cell in zip(row, sides, strict=False)])
             left -= sum(heights[n : n + 1])
-    return rendered("table.tex", pages=pages, wide=width > _COLUMN, **vars(page))
+    return rendered("table.tex", pages=pages, wide=sum(column.width for column in columns) > _COLUMN, **vars(page))
 
 
 def _free_lines(page: Typeset) -> int:
@@ -73,19 +82,21 @@ def _wrapped(entry: Entry, most: float) -> list[Entry]:
     return [*(Entry(line, entry.bold) for line in lines), replace(entry, text=last, after="")]
 
 
-def _column(page: Typeset, at: int) -> list[list[Entry]]:
-    """The lines of each cell, the heading's first."""
-    cells = [_wrapped(row[at], _NAME) for row in page.rows]
-    return [_wrapped(page.header[at], max([_HEADING, *(_width(x) for cell in cells for x in cell)])), *cells]
+def _columns(page: Typeset) -> list[Column]:
+    columns = []
+    for heading, *entries in zip(page.header, *page.rows, strict=True):
+        cells = [_wrapped(entry, _NAME) for entry in entries]
+        widest = max((_width(line) for cell in cells for line in cell), default=0.0)
+        head = _wrapped(heading, max(_HEADING, widest))
+        columns.append(Column([head, *cells], _GAP + max(widest, *map(_width, head))))
+    return columns
 
 
-def _panels(page: Typeset) -> tuple[list[list[int]], float]:
-    """The columns of each panel, which all start with the first; and the width of the whole."""
-    widths = [_GAP + max(_width(x) for cell in _column(page, at) for x in cell) for at in range(len(page.header))]
-    # Of the ways to the fewest panels, that with the narrowest is the most even.
-    return min((panels_of(widths, most) for most in range(_COLUMN, _TEXT + 1, 4)), key=len) if widths else [], sum(
-        widths
-    )
+def _panels(columns: list[Column]) -> list[list[int]]:
+    """Each panel starts with the first column. Of the ways to the fewest, that with the narrowest is the most even."""
+    widths = [column.width for column in columns]
+    fewest, ways = len(panels_of(widths, _TEXT)), (panels_of(widths, most) for most in range(_COLUMN, _TEXT + 1, 4))
+    return next(panels for panels in ways if len(panels) == fewest) if widths else []
 
 
 def _cell(lines: list[Entry], side: str, anchor: str) -> str:

@@ -98,9 +98,5 @@ def _figures(case: Case) -> Iterator[tuple[str, bytes, str, bool]]:
     for name, draw in drawings.items():
         with suppress(SteadyrankError):
             figure = draw()
-            yield (
-                name,
-                Drawing(figure).saved("pdf"),
-                figure.caption,
-                figure.theme.getp("figure_size")[0] > _COLUMN_INCHES,
-            )
+            wide = figure.theme.getp("figure_size")[0] > _COLUMN_INCHES
+            yield name, Drawing(figure).saved("pdf"), figure.caption, wide

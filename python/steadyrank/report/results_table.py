@@ -45,6 +45,13 @@ class ResultsTable(PrintedTable):
     entries: pl.DataFrame
 
 
+def merit(card: Card, values: Floats) -> Floats:
+    """Values turned so that higher is better."""
+    if card.target is not None:
+        return np.asarray(-np.abs(values - card.target))
+    return values if card.polarity == HIGHER else -values
+
+
 @dataclass(frozen=True)
 class _Column:
     """One column for the methods of a run. A `geometric` average has a factor as its spread.
@@ -64,26 +71,22 @@ class _Column:
     weights: Floats
     geometric: bool = False
 
-    def merit(self, value: Floats) -> Floats:
-        card = self.card
-        return value if card.polarity == HIGHER else -value if card.target is None else -np.abs(value - card.target)
-
     def best(self, ranked: Mask) -> Mask:
         """A partial value may have skipped what is hard, so it competes with what is `assured` of it.
 
         Nobody is best if the winner trails a better-looking value on the datasets that the two share.
         """
-        value, shown = np.where(self.partial, self.assured, self.value), self.merit(self.value)
+        value, shown = np.where(self.partial, self.assured, self.value), merit(self.card, self.value)
         if self.card.target is not None:
             # A bad value on the other side of the target would improve an average.
             complete = ranked & ~self.partial & ~np.isnan(self.value)
             value = np.where(self.partial & complete.any(), np.nan, self.value)
-        merit, tie = self.merit(value), TOLERANCE * np.abs(value)
-        eligible = ranked & ~np.isnan(shown) & ~np.isnan(merit)
-        best = np.asarray(eligible & (merit >= merit[eligible].max(initial=-np.inf) - tie))
+        sure, tie = merit(self.card, value), TOLERANCE * np.abs(value)
+        eligible = ranked & ~np.isnan(shown) & ~np.isnan(sure)
+        best = np.asarray(eligible & (sure >= sure[eligible].max(initial=-np.inf) - tie))
         for m in np.flatnonzero(best):
-            rivals = self.merit(self.cells[ranked & (shown > shown[m] + tie[m])])
-            best[m] = (filled(self.merit(self.cells[m]) - rivals) @ self.weights > 0).all()
+            rivals = merit(self.card, self.cells[ranked & (shown > shown[m] + tie[m])])
+            best[m] = (filled(merit(self.card, self.cells[m]) - rivals) @ self.weights > 0).all()
         return best
 
 
@@ -187,9 +190,9 @@ def _entries(
         if len(run.item_means):
             errors = run.standard_errors(name, methods, None if d is None else run.study.source.datasets[d])
             column = replace(column, spread=errors.to_numpy(), geometric=False)
-        merit = np.where(np.arange(len(methods)) < len(run.ranking), column.merit(column.value), np.nan)
+        good = np.where(np.arange(len(methods)) < len(run.ranking), merit(column.card, column.value), np.nan)
         judged, behind = tests.against(methods.filter(best)[0], name, d) if best.any() else ([], [])
-        close = len(judged) > 1 and _not_apart(merit, best, *(methods.is_in(x).to_numpy() for x in (judged, behind)))
+        close = len(judged) > 1 and _not_apart(good, best, *(methods.is_in(x).to_numpy() for x in (judged, behind)))
         numbers = {field: getattr(column, field) for field in ("value", "spread", "failed", "partial")}
         marks = {"best": best, "not_apart": close & ~best}
         yield column, pl.DataFrame({"method": methods, "column": column.name, **numbers, **marks}, nan_to_null=True)
@@ -265,13 +268,13 @@ class _Tests:
         )
 
 
-def _not_apart(merit: Floats, best: Mask, judged: Mask, behind: Mask) -> Mask:
+def _not_apart(good: Floats, best: Mask, judged: Mask, behind: Mask) -> Mask:
     """The values down to the last that the best is not shown to be ahead of.
 
     A method that could not be tested carries the marks no further than to the next value that is shown to be worse.
     """
-    last = merit[best | (~np.isnan(merit) & judged & ~behind)].min()
-    return np.asarray(merit > merit[behind & (merit < last)].max(initial=-np.inf))
+    last = good[best | (~np.isnan(good) & judged & ~behind)].min()
+    return np.asarray(good > good[behind & (good < last)].max(initial=-np.inf))
 
 
 def _table(runs: list[Run], entries: pl.DataFrame, geometric: set[str], metric: str | None) -> ResultsTable:

@@ -13,9 +13,7 @@ from steadyrank.base import counted, listed
 MOST_ROWS = 25
 _MOST_DECIMALS, _ZERO = 6, 1e-12
 HEADINGS = {
-    **{
-        name: name.capitalize() for name in ("method", "dataset", "group", "rank", "score", "coverage", "failed", "lab")
-    },
+    **{x: x.capitalize() for x in ("method", "dataset", "group", "rank", "score", "coverage", "failed", "lab")},
     **{"rank_low": "Rank interval", "p_first": "Share of draws first", "shared_rank": "Rank on shared metrics"},
     **{"skill_score": "Skill score", "standard_error": "Standard error", "source_altered": "Source altered"},
 }

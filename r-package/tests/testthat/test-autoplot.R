@@ -124,7 +124,7 @@ test_that("themes, patchwork and ggsave() work", {
 test_that("a value that is a rounding error past a limit keeps its colour and its place", {
   plot <- ggplot2::autoplot(sr_example(), "pairwise_superiority")
   plot$data$lead[1:2] <- c(1 + 2e-16, -1 - 2e-16)
-  expect_equal(ggplot2::layer_data(plot, 2)$fill[1:2], c("#2166AC", "#B2182B"))
+  expect_equal(ggplot2::layer_data(plot, 1)$fill[1:2], c("#2166AC", "#B2182B"))
   plot <- ggplot2::autoplot(sr_example(), "funky_heatmap")
   for (aesthetic in c("size", "alpha")) expect_equal(plot$scales$get_scales(aesthetic)$oob(1 + 2e-16, 0:1), 1)
 })

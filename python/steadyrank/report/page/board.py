@@ -1,8 +1,9 @@
 """The leaderboard of one run, as rows of text, with the numbers that let a reader weigh the metrics anew."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -17,7 +18,7 @@ from steadyrank.ranking.item_means import STANDARD_ERROR_MEANING
 from steadyrank.ranking.measured import PARTIAL, PARTIAL_MEANING, geometric_note
 from steadyrank.ranking.score_words import Scoring
 from steadyrank.report.page.tables import explained, sort_places
-from steadyrank.report.results_table import best_values, bold_meaning
+from steadyrank.report.results_table import best_values, bold_meaning, listing, merit
 from steadyrank.report.typeset import column_texts, error_texts, rank_span
 
 _LARGE_FIELD = 100
@@ -28,8 +29,7 @@ _MOST_WEIGHED = 100_000
 _OWN_COLUMNS = ("method", "rank", "score", "provisional")
 
 
-@dataclass(frozen=True)
-class Cell:
+class Cell(NamedTuple):
     """`partial` says how many datasets are behind an average that lacks some results."""
 
     text: str
@@ -48,14 +48,11 @@ class Column:
     order: str
 
 
-@dataclass(frozen=True)
-class Interval:
-    """The ends and the rank itself are also given in percent of the way from first to last."""
+class Interval(NamedTuple):
+    """`style` gives the ends and the rank itself in percent of the way from first to last."""
 
     text: str
-    left: float
-    at: float
-    right: float
+    style: str
     leading: bool
 
 
@@ -84,10 +81,9 @@ def direction(card: Card) -> str:
 
 def board_of(run: Run, ends: pl.DataFrame | None = None, bootstrap: Bootstrap | None = None) -> Board:
     """`ends` has each method's rank interval, from this `bootstrap` or else from one over datasets at 95%."""
-    controls = run.controls["method"].unique(maintain_order=True)
-    rows = pl.concat([run.ranking, controls.to_frame()], how="diagonal")
+    rows = listing(run)
     methods, ranked = rows["method"].to_list(), rows["rank"].count()
-    others = [name for name in rows.columns if name not in _OWN_COLUMNS]
+    others = [name for name in run.ranking.columns if name not in _OWN_COLUMNS]
     figures = [name for name in others if name in ("skill_score", "seen_test_data") or name.startswith("score_")]
     averages = pl.concat([run.measured, run.controls])
     if averages["metric"].n_unique() > _MOST_BEFORE_COVERAGE:
@@ -100,10 +96,11 @@ def board_of(run: Run, ends: pl.DataFrame | None = None, bootstrap: Bootstrap | 
     ]
     intervals = _intervals(rows, ranked, ends) if ends is not None and "rank_low" in ends else []
     key = [_interval_key(bootstrap, ranked)] if intervals else []
-    key += [
-        *_measured_key(run, columns, averages),
-        *(explained("run", "ranking", name) for name in others),
-    ]
+    measured = f"As measured. The arrow says which way is better. {bold_meaning([run])} {geometric_note(averages)}"
+    key.append(("Metrics", measured.strip() + (f" {STANDARD_ERROR_MEANING}" if len(run.item_means) else "")))
+    if any(cell.partial for column in columns for cell in column.cells):
+        key.append((PARTIAL, PARTIAL_MEANING))
+    key += [explained("run", "ranking", name) for name in others]
     return Board(
         methods,
         rows["rank"].to_list(),
@@ -173,10 +170,8 @@ def _score(score: Scoring, rows: pl.DataFrame, ranked: int) -> Column:
 def _further(score: Scoring, column: pl.Series, ranked: int) -> Column:
     title, order = explained("run", "ranking", column.name)[0], sort_places(column[:ranked])
     if column.name.startswith("score_"):
-        cells = _scores(score, column, ranked)
-        return Column(
-            column.name.removeprefix("score_"), "group score", "weighed", cells, sort_places(-column[:ranked])
-        )
+        group, cells = column.name.removeprefix("score_"), _scores(score, column, ranked)
+        return Column(group, "group score", "weighed", cells, sort_places(-column[:ranked]))
     if column.dtype == pl.Boolean:
         return Column(title, "", "flag", [Cell("yes" if flagged else "") for flagged in column], order)
     if column.name in ("coverage", "failed"):
@@ -184,39 +179,19 @@ def _further(score: Scoring, column: pl.Series, ranked: int) -> Column:
     return Column(title, "", "weighed", [Cell(text) for text in column_texts(column)], order)
 
 
-def _measured(run: Run, averages: pl.DataFrame, methods: pl.Series, ranked: int) -> list[Column]:
-    columns, source = [], run.benchmark
+def _measured(run: Run, averages: pl.DataFrame, methods: pl.Series, ranked: int) -> Iterator[Column]:
     datasets, best = counted(len(run.study.datasets), "dataset"), set(best_values(run))
     for (metric,), own in averages.group_by("metric", maintain_order=True):
-        card = source.cards[source.metrics.index(metric)]
+        card = run.benchmark.cards_by_metric[metric]
         rows = methods.to_frame().join(own, "method", "left", maintain_order="left")
-        values, whole = rows["value"], ~methods.is_in(run.partial_methods(metric)) & rows["value"].is_not_null()
-        loss = (
-            (values - card.target).abs() if card.target is not None else -values if card.polarity == HIGHER else values
-        )
-        errors = error_texts(values, run.standard_errors(metric, methods))
-        cells = [
-            Cell(
-                (text or "–") + errors[at],
-                best=(method, metric) in best,
-                partial=f"Measured on {count:,} of {datasets}" if text and not is_whole else "",
-            )
-            for at, (method, text, is_whole, count) in enumerate(
-                zip(methods, column_texts(values), whole, rows["n_datasets"], strict=True)
-            )
-        ]
-        kind, order = "metric" if own["scored"][0] else "cost", sort_places(loss[:ranked], ~whole[:ranked])
-        columns.append(Column(with_unit(metric, card), direction(card), kind, cells, order))
-    return columns
-
-
-def _measured_key(run: Run, columns: list[Column], averages: pl.DataFrame) -> list[tuple[str, str]]:
-    partial = any(cell.partial for column in columns for cell in column.cells)
-    text = f"As measured. The arrow says which way is better. {bold_meaning([run])} {geometric_note(averages)}"
-    return [
-        ("Metrics", f"{text.strip()} {STANDARD_ERROR_MEANING if len(run.item_means) else ''}".strip()),
-        *([(PARTIAL, PARTIAL_MEANING)] if partial else []),
-    ]
+        values, partial = rows["value"], methods.is_in(run.partial_methods(metric))
+        errors, cells = error_texts(values, run.standard_errors(metric, methods)), []
+        each = zip(methods, column_texts(values), errors, partial, rows["n_datasets"], strict=True)
+        for method, text, error, lacks, count in each:
+            behind = f"Measured on {count:,} of {datasets}" if text and lacks else ""
+            cells.append(Cell((text or "–") + error, (method, metric) in best, behind))
+        order = sort_places(-pl.Series(merit(card, values.to_numpy()), nan_to_null=True)[:ranked], partial[:ranked])
+        yield Column(with_unit(metric, card), direction(card), "metric" if own["scored"][0] else "cost", cells, order)
 
 
 def _intervals(rows: pl.DataFrame, ranked: int, ends: pl.DataFrame) -> list[Interval | None]:
@@ -228,10 +203,10 @@ def _intervals(rows: pl.DataFrame, ranked: int, ends: pl.DataFrame) -> list[Inte
         share = math.log(rank, ranked) if ranked > _LARGE_FIELD else (rank - 1) / (ranked - 1)
         return round(100 * share, 1)
 
-    return [
-        None if low is None else Interval(rank_span(low, high), along(low), along(rank), along(high), low == 1)
-        for rank, low, high in ends.select("rank", "rank_low", "rank_high").rows()
-    ]
+    def interval(rank: int, low: int, high: int) -> Interval:
+        return Interval(rank_span(low, high), f"--from:{along(low)}%;--at:{along(rank)}%;--to:{along(high)}%", low == 1)
+
+    return [None if row[1] is None else interval(*row) for row in ends.select("rank", "rank_low", "rank_high").rows()]
 
 
 def _interval_key(bootstrap: Bootstrap | None, ranked: int) -> tuple[str, str]:

@@ -31,6 +31,7 @@ def profiles_of(run: Run, board: Board, bootstrap: Bootstrap | None) -> dict[str
     in_source, in_play = ({name: at for at, name in enumerate(names)} for names in (source.methods, study.methods))
     cells, ranks = np.ix_(study.positions[1], np.array(metrics)), _dataset_ranks(run)
     measured, struggles = as_measured(source)[0], dict(zip(study.methods, _struggles(ranks), strict=True))
+    places = dict(zip(study.methods, np.nan_to_num(ranks.T).astype(int).tolist(), strict=True))
     ranked = [name for name in board.methods if name in in_play]
     rivals = ranked[: min(len(methods), _MOST_PAIRS // len(ranked), _MOST_OUTCOMES // ranks.size)]
     records, apart = _records(study, [in_play[name] for name in rivals]), _apart(bootstrap, ranked, rivals)
@@ -41,11 +42,10 @@ def profiles_of(run: Run, board: Board, bootstrap: Bootstrap | None) -> dict[str
     def profile(method: str) -> dict[str, Any]:
         values, status = (x[in_source[method]][cells].ravel().tolist() for x in (measured, source.status))
         errors = [item_errors.get((method, dataset, source.metrics[k])) for dataset in study.datasets for k in metrics]
-        places = np.nan_to_num(ranks[:, in_play[method]]).astype(int).tolist() if method in in_play else None
         found = {
             "name": method,
             "values": "|".join(map(_value_text, values, status, errors)),
-            "ranks": places,
+            "ranks": places.get(method),
             "struggles": struggles.get(method, []),
             "record": records[in_play[method]].tobytes().decode() if method in in_play else "",
             "apart": apart.get(method, ""),

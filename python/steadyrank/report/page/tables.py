@@ -61,11 +61,8 @@ def gloss(choice: str, rule: str) -> tuple[str, str]:
 
 @cache
 def _entries() -> dict[str, str]:
-    text, loader = (
-        (Path(__file__).parent / "columns.yaml").read_text("utf-8"),
-        getattr(yaml, "CSafeLoader", yaml.SafeLoader),
-    )
-    entries: dict[str, str] = yaml.load(text, loader)
+    text = (Path(__file__).parent / "columns.yaml").read_text("utf-8")
+    entries: dict[str, str] = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
     return entries
 
 
@@ -84,7 +81,5 @@ def explained(report: str, table: str, column: str) -> tuple[str, str]:
 
 
 def table_title(report: str, table: str) -> str:
-    entries = _entries()
-    return (
-        entries.get(f"table {report}.{table}") or entries.get(f"table {table}") or table.replace("_", " ").capitalize()
-    )
+    title = _entries().get(f"table {report}.{table}") or _entries().get(f"table {table}")
+    return title or table.replace("_", " ").capitalize()
