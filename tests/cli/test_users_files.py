@@ -34,6 +34,15 @@ def command(words):
     return CliRunner().invoke(main, words.split(), catch_exceptions=False)
 
 
+def test_a_merge_passes_on_no_stray_column():
+    for name in "ab":
+        rows = sr.read_scores(f"{name}.arrow").to_table().select("dataset", "value", method=name + pl.col("method"))
+        rows.with_columns(metric=pl.lit("ari"), host="/home/me/" + pl.col("method")).write_csv(f"{name}.csv")
+    with pytest.warns(UserWarning, match="host"):
+        command("merge a.csv b.csv --out both.arrow")
+    assert b"/home/me" not in Path("both.arrow").read_bytes()
+
+
 def put(name, content=b"mine"):
     Path(name).parent.mkdir(parents=True, exist_ok=True)
     Path(name).write_bytes(content)

@@ -107,9 +107,9 @@ class OutputFile:
     def write(self, made: Report | Benchmark) -> None:
         """Write a result or scores."""
         from steadyrank.exchange.result_file import result_table
-        from steadyrank.files.scores_file import scores_table
+        from steadyrank.files.scores_file import for_sharing, scores_table
 
-        table = result_table(made) if isinstance(made, Report) else scores_table(made)
+        table = result_table(made) if isinstance(made, Report) else scores_table(for_sharing(made))
         if folder := self._folder:
             folder.replace({RESULT: table})
         else:

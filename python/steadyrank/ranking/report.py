@@ -13,6 +13,7 @@ from steadyrank.base.printers import printed
 from steadyrank.base.records import Finding, Note, Status
 from steadyrank.base.references import reference
 from steadyrank.benchmark import Benchmark
+from steadyrank.benchmark.annotations import MEANINGFUL
 from steadyrank.files.schemas import DECLARED
 from steadyrank.ranking.fields import Backfill, Table, plain_scalar, scalar_kind, table
 from steadyrank.ranking.recipe import Recipe
@@ -21,7 +22,6 @@ from steadyrank.ranking.study import Study
 if TYPE_CHECKING:
     from steadyrank.files.stored_result import StoredResult
 
-_ALWAYS_USED = {"control", "variant_of", "family", "cluster", "weight", "group", "seen_test_data"}
 REPORT_CLASSES: dict[str, type["Report"]] = {}
 """Each class of report that has been imported, by its name."""
 
@@ -199,7 +199,7 @@ class Report(_Frozen):
 
 def used_annotations(options: Iterable[Mapping[str, Any]]) -> set[str]:
     """The names of the annotations that reports with these options may have used."""
-    return _ALWAYS_USED.union(*map(_texts, options))
+    return set(MEANINGFUL).union(*map(_texts, options))
 
 
 def _texts(option: Any) -> Iterator[str]:
