@@ -190,6 +190,14 @@ def test_a_merge_says_where_it_hides_the_level_of_a_lab(metric, sign):
     assert said(north, rows(levels[1], "BCD", metric, first=12), "error") == []
 
 
+@pytest.mark.parametrize("overlap", ["first", "last"])
+def test_a_lab_that_runs_high_makes_no_winner_where_one_value_is_kept(overlap):
+    equal = np.array([[0.5], [0.4], [0.3]]) + np.random.default_rng(0).normal(0, 0.01, (2, 3, 12))
+    labs = {"north": rows(equal[0] + 0.03, "ACD", "accuracy"), "south": rows(equal[1], "BCD", "accuracy")}
+    found = sr.mcda.bootstrap(sr.merge(labs, overlap=overlap))
+    assert (found.winner, sorted(found.could_be_first)[:2]) == (None, ["A", "B"])
+
+
 def timed(shared=True, quality=False):
     """True times of 40, 60, 90 and 120 s, and 75 s for E. The lab that ran A and B is three times as slow."""
     labs = {}

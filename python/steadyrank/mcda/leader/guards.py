@@ -13,6 +13,7 @@ from steadyrank.base.ties import BELOW_ANY_VALUE, TOLERANCE
 from steadyrank.benchmark import FAILED
 from steadyrank.benchmark.annotations import saw_test_data
 from steadyrank.benchmark.labels import among, picked, positions_in
+from steadyrank.benchmark.labs import RUNS_HIGH
 from steadyrank.mcda.leader.design import Design
 from steadyrank.mcda.leader.over_datasets import FEWEST_UNITS
 from steadyrank.mcda.leader.over_replicates import OverReplicates
@@ -113,6 +114,13 @@ def _lab_levels(design: Design, order: Ints) -> Limit | None:
     return Limit(replace(design, prepared=pipeline.prepare(cube, design.study.plan)).z)
 
 
+def _lab_runs_high(design: Design, order: Ints) -> Limit | None:
+    """A merge that saw a lab run high, and kept too little to take that out, has named the methods that it lifts."""
+    notes = [note for note in design.study.source.remarks if note.kind == RUNS_HIGH]
+    lifted = np.array([among(design.study.methods, note.names) for note in notes], dtype=np.float32)
+    return Limit(lambda a, b: np.where(lifted[:, a].T @ (1 - lifted[:, b]) > 0, 0, np.inf)) if notes else None
+
+
 def _shared_luck(design: Design, order: Ints) -> Limit | None:
     """More datasets do not average out the luck of a seed or an item that they share, so its variance is added."""
     study, again = design.study, OverReplicates(design.study, design.prepared, design.draws, design.seed)
@@ -187,6 +195,7 @@ GUARDS = {
     "uncapped estimates": Guard(_uncapped, "{a} is not clearly ahead of {b} if missing results are estimated freely"),
     "placed method": Guard(_placed, "{a} is not clearly ahead of {b} once they are ranked together"),
     "lab levels": Guard(_lab_levels, "{a} is not clearly ahead of {b} once shared methods bring the labs to one level"),
+    "lab runs high": Guard(_lab_runs_high, "{a} may lead {b} only because its lab's scores run high"),
     "shared luck": Guard(_shared_luck, "{a} may lead {b} by the luck of replicates that the datasets share"),
     "missing as lost": Guard(_missing_as_lost, "the lead of {a} would not be sure had it lost what it lacks", True),
     "provisional rival": Guard(_provisional_rival, "{a} trails the provisional {b} on the datasets they share", True),
