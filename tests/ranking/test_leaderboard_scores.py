@@ -391,6 +391,13 @@ def test_only_the_scored_metrics_make_the_score():
     assert "metric_1" in run.leaderboard()
 
 
+def test_a_recipe_for_a_metric_that_the_table_lacks_says_so():
+    values = np.random.default_rng(0).random((4, 5, 2))
+    for scored, n_notes in (("SQL", 1), ("metric_2", 0)):
+        run = sr.rank(values, HIGHER, recipe=sr.Recipe(scored=(scored,)))
+        assert [note.names for note in run.remarks].count((scored,)) == n_notes
+
+
 def test_the_command_line_takes_the_baseline_and_the_clip(tmp_path):
     errors([[1, 1], [2, 8], [2000, NONE]]).to_table().write_csv(tmp_path / "scores.csv")
     flags = "--pooling relative --baseline B --clip 0.1 100 --missing baseline --between A B --scored rmse"

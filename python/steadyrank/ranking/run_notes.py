@@ -13,6 +13,7 @@ from steadyrank.base.words import percent
 from steadyrank.benchmark import FAILED, MISSING, OK, picked
 from steadyrank.benchmark.annotations import saw_test_data
 from steadyrank.cards import HIGHER
+from steadyrank.cards.stated import named
 from steadyrank.pipeline import NORMALIZATIONS
 from steadyrank.pipeline.normalization import rules_for
 from steadyrank.ranking.evidence import unscored_failures
@@ -117,6 +118,8 @@ def _dataset_notes(study: Study) -> Iterator[Note]:
 
 def _recipe_notes(study: Study) -> Iterator[Note]:
     recipe = study.recipe
+    if recipe.scored and not any(named(name, study.source.metrics) for name in recipe.scored):
+        yield Note("recipe", "The recipe is for {names}, which the table lacks, so it scores others.", recipe.scored)
     if (first_placed := study.plan.n_reference_methods) is not None:
         places = zip(study.methods[first_placed:], study.outcome.ranks[0, first_placed:], strict=True)
         placed = listed(f"{method} ({'no rank' if np.isnan(rank) else ordinal(int(rank))})" for method, rank in places)

@@ -178,8 +178,9 @@ def _head(table: pl.DataFrame, groups: int, most: int | None) -> pl.DataFrame:
 
 def _grid(table: pl.DataFrame, runs: Sequence[Run]) -> tuple[Typeset, str]:
     """The rows under the names of their columns, and their legend."""
-    page = typeset_ranking(table, runs)
-    titles = {"rank_low": "could rank", "score": "win rate" if runs[0].score.win_rate else "score"}
+    page, score = typeset_ranking(table, runs), runs[0].score
+    name = "win rate" if score.win_rate else score.name if score.sign > 0 else None
+    titles = {"rank_low": "could rank", "score": name or "score"}
     pairs = zip(printed_columns(table), page.header, strict=True)
     header = [Entry(titles.get(column, column if column in HEADINGS else entry.text)) for column, entry in pairs]
     return replace(page, header=header, legend=""), page.legend

@@ -43,8 +43,8 @@ def tau_matrix(rankings: Floats) -> tuple[Floats, Ints]:
     """Tau between every two rows, and how many entries they share. (..., rows, n) -> twice (..., rows, rows)."""
     *batch, rows, n = rankings.shape
     x = rankings.reshape(int(np.prod(batch)), rows, n)
-    if (unused := np.isnan(x).all(axis=1, keepdims=True)).any():
-        x = np.take_along_axis(x, present_first(~unused), axis=-1)
+    if not (used := np.any(~np.isnan(x), axis=1, keepdims=True)).all():
+        x = np.take_along_axis(x, present_first(np.asarray(used)), axis=-1)
     tau = np.empty((len(x), rows, rows))
     for a, b in tiles(rows):
         for part in chunks(len(x), rows * max(x.shape[1:]), budget=1 << 17):
