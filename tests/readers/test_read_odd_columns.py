@@ -136,3 +136,27 @@ def test_a_remark_beside_nested_results_need_not_name_anything(tmp_path):
 )
 def test_a_method_on_another_scale_may_be_in_percent(tmp_path, text):
     assert cells(answered(save(tmp_path, text), {"percent": "C"}, metrics="accuracy"))["C", "y", "accuracy"] == 0.525
+
+
+def test_an_average_of_more_datasets_than_the_table_has_does_not_pass_in_silence(tmp_path):
+    wide = save(tmp_path, "model,Oak,Elm,Average|A,.91,.83,.79|B,.82,.79,.85|C,.74,.66,.61")
+    assert in_doubt(wide, metrics="accuracy") == {"Average"}
+    long = pl.read_csv(wide).unpivot(index="model", variable_name="dataset", value_name="accuracy")
+    assert [note.split()[0] for note in sr.read_scores(long).notes] == ["Average"]
+    assert not sr.read_scores(long, keep="Average").notes
+
+
+def test_the_error_bar_of_an_ignored_column_goes_with_it(tmp_path):
+    rows = "A,x,.9,.01,.5,.02,.7,.03|B,x,.8,.02,.6,.04,.4,.01"
+    path = save(tmp_path, f"method,dataset,zq_mean,zq_std,zr_mean,zr_std,zs_mean,zs_std|{rows}")
+    assert sr.read_scores(path, "higher", ignore="zr_mean").metrics == ("zq", "zs")
+    assert sr.read_scores(path, "lower", ignore="*_mean").metrics == ("zq_std", "zr_std", "zs_std")
+
+
+def test_the_stated_parts_of_a_name_are_no_secret(tmp_path):
+    path = save(
+        tmp_path, "method,level,length,host,accuracy|A,gene,50,h1,.9|B,gene,50,h2,.8|A,exon,75,h1,.7|B,exon,75,h2,.6"
+    )
+    shared = sr.read_scores(path, columns={"dataset": ["level", "length"]}).without_undeclared_columns()
+    assert shared.dataset_table.columns == ["dataset", "level", "length"]
+    assert shared.method_table.columns == ["method"]

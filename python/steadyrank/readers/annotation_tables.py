@@ -27,7 +27,7 @@ def annotations_for(
     """The caller's tables of methods and datasets laid over those in the scores, and the undeclared columns."""
     tables, undeclared = {}, set()
     left = reading.of("annotation", *EFFECTS)
-    declared = [name for name in left if name in reading.of(*EFFECTS) or reading.is_stated(name)]
+    declared = [*reading.of(*EFFECTS), *filter(reading.is_stated, reading.reasons)]
     for role in ("dataset", "method"):
         if (found := _in_scores(long, role, left, reading)).width > 1:
             labels = {name: _label(name, role, reading) for name in found.columns[1:]}

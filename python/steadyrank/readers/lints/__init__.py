@@ -42,8 +42,8 @@ def lint(rows: pl.DataFrame, reading: Reading, options: Options) -> tuple[pl.Dat
             cube = replace(cube, doubted=cube.doubted | {flag.name})
             if flag.name in options.keep or (_is_stated(flag, reading, options) and not flag.may_be_percent):
                 continue
-            if flag.hint and all(map(reading.is_stated, reading.of(flag.role))):
-                reading.note("column", f"{{0}} {flag.words}, and is read as a {flag.role}, as stated.", flag.name)
+            if flag.hint and (not reading.is_matrix or all(map(reading.is_stated, reading.of(flag.role)))):
+                reading.note("column", f"{{0}} {flag.words}, and is read as a {flag.role}.", flag.name)
             else:
                 flags.append(flag)
                 cube = cube.without(flag.role, flag.name) if flag.proved else cube

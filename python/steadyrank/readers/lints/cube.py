@@ -16,7 +16,7 @@ from steadyrank.readers.roles.reading import Reading
 class Flag:
     """On one name: proved to be made from the others, and so dropped, or else in doubt.
 
-    A `hint` rests on the name alone, so it is only a note once the caller has said what names the role.
+    A `hint` rests on the name alone, so it is only a note in a long table, or once the caller has stated the role.
     """
 
     role: str

@@ -97,7 +97,10 @@ def _ranked(table: Table, reading: Reading, name: str) -> str | None:
 
 def leave_out_error_bars(table: Table, reading: Reading, options: Options) -> None:
     """Columns such as ``acc_std`` beside ``acc``. The name points to the other column, and the values bear it out."""
-    columns, barred = reading.values, set()
+    # The error bar of an ignored column goes with it, unless only error bars were kept.
+    ignored = [] if all(names.mentions(x, _WIDTHS) for x in reading.values) else reading.of("ignore")
+    bases, barred = {*reading.values, *filter(reading.is_stated, ignored)}, set()
+    columns = [x for x in table.columns if x in bases and (x not in ignored or table.kind(x) == "number")]
     stems = {names.tokens(names.without_centre(name)): name for name in columns if not re.search(r"±|\+/-", name)}
     # Where methods may head the columns, ``VAR`` beside ``Mean`` and ``Qwen-Max`` beside ``Qwen`` are two of them.
     of_metrics = bool(reading.of("method") and (reading.of("dataset") or any(map(card_for, columns))))
@@ -122,7 +125,7 @@ def _is_statistic(words: tuple[str, ...]) -> bool:
 
 def _is_bar(table: Table, reading: Reading, name: str, base: str, mark: tuple[str, ...], of_metrics: bool) -> bool:
     """Whether a column, whose name has this `mark` beside that of its `base`, is the base's spread or range."""
-    if base == name or not _is_statistic(mark) or base not in reading.values:
+    if base == name or not _is_statistic(mark) or not (base in reading.values or reading.is_stated(base)):
         return False
     if names.is_centre(base) or names.without_centre(base) != base:
         # A bare number is a quantile only as ``25%`` or ``q025``.
