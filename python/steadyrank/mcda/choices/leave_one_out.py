@@ -20,7 +20,7 @@ from steadyrank.ranking.fields import grid, labels, on_demand_if
 from steadyrank.stats.kendall import tau_against
 
 LEADERS = 3
-_MOST_ROWS = 2_000_000
+_MOST_ROWS = 1_000_000
 
 
 class LeaveOneOut(Report):
