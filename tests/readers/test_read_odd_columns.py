@@ -160,3 +160,16 @@ def test_the_stated_parts_of_a_name_are_no_secret(tmp_path):
     shared = sr.read_scores(path, columns={"dataset": ["level", "length"]}).without_undeclared_columns()
     assert shared.dataset_table.columns == ["dataset", "level", "length"]
     assert shared.method_table.columns == ["method"]
+
+
+def test_datasets_with_directions_of_their_own_are_refused_until_each_is_also_a_metric(tmp_path):
+    path = save(tmp_path, "model,Oak,Elm,Fir|A,.31,.92,.86|B,.29,.71,.81|C,.80,.49,.50")
+    with pytest.raises(sr.SteadyrankError, match="Elm and Fir.*metric too"):
+        sr.read_scores(path, {"value": "lower", "Elm": "higher", "Fir": "higher"}, columns={"dataset": "<header>"})
+    both = {"dataset": "<header>", "metric": "<header>"}
+    assert order(sr.read_scores(path, {"Oak": "lower", "Elm": "higher", "Fir": "higher"}, columns=both)) == [*"ABC"]
+
+
+def test_a_metric_that_a_dataset_does_not_use_is_not_counted_as_missing(tmp_path):
+    path = save(tmp_path, "method,dataset,metric,value|A,x,accuracy,.9|B,x,accuracy,.8|A,y,r2,.7|B,y,r2,.6|C,y,r2,.5")
+    assert "; 1 result missing." in sr.read_scores(path).reading

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from steadyrank.base import Note, SteadyrankError, counted, listed
+from steadyrank.base import Note, SteadyrankError, counted, listed, spell
 from steadyrank.base.arrays import Floats, Ints, Mask
 from steadyrank.benchmark import annotations, descriptions, provenance, tabular
 from steadyrank.benchmark.annotations import Choice, annotations_without, choose, notes_without
@@ -636,6 +636,12 @@ def with_rows(scores: Benchmark, rows: pl.DataFrame) -> Benchmark:
 def _settle(runs: Replicates, axes: Axes, found: _Cards, notes: list[Note], *tables: pl.DataFrame | None) -> Benchmark:
     """Check the runs against their cards, mend them in place, and collapse them to cells."""
     cards, stated, card_notes = found
+    if datasets_named := [x for note in card_notes if note.kind == "unmatched" for x in note.names if x in axes[1]]:
+        raise SteadyrankError(
+            f"A polarity is given for {listed(datasets_named)}, but a dataset has no direction.",
+            "If each has a metric of its own, give the column that names the datasets the role metric too, as in "
+            f"{spell(columns={'dataset': '<header>', 'metric': '<header>'})}, and state every direction.",
+        )
     cards, value_notes = check_values(runs, axes, cards, stated)
     notes = [*notes, *card_notes, *value_notes]
     methods = annotations.align(tables[0], "method", axes[0], notes)

@@ -238,7 +238,7 @@ def _field_layers(source: PerMetric, metrics: Sequence[str], ordered: bool, note
             raise SteadyrankError(
                 f"A {source.field} is given for {listed(unknown)}, but the metrics are {listed(metrics, 40)}."
             )
-        notes.append(Note("card", "A polarity is given for {names}, but there is no such metric.", tuple(unknown)))
+        notes.append(Note("unmatched", "A polarity is given for {names}, but there is no such metric.", tuple(unknown)))
     for name in sorted(given, key=lambda name: name in metrics):
         value = given[name]
         if value is not None and not (isinstance(value, float) and math.isnan(value)):

@@ -130,7 +130,9 @@ def examine(table: Table, options: Options, place: str, remarks: Sequence[Note |
 
 
 def _holes(benchmark: Benchmark) -> str:
-    holes = {word: int((benchmark.status == state).sum()) for word, state in (("missing", MISSING), ("failed", FAILED))}
+    # A metric that no method has on a dataset leaves no hole.
+    status = benchmark.status[:, (benchmark.status != MISSING).any(axis=0)]
+    holes = {word: int((status == state).sum()) for word, state in (("missing", MISSING), ("failed", FAILED))}
     said = [f"{counted(count, 'result')} {word}" for word, count in holes.items() if count]
     runs = int((benchmark.replicates.status == FAILED).sum()) if benchmark.replicates else 0
     lost = {"failed": runs, "missing": 0 if benchmark.n_missing is None else int(benchmark.n_missing.sum())}
