@@ -173,3 +173,9 @@ def test_datasets_with_directions_of_their_own_are_refused_until_each_is_also_a_
 def test_a_metric_that_a_dataset_does_not_use_is_not_counted_as_missing(tmp_path):
     path = save(tmp_path, "method,dataset,metric,value|A,x,accuracy,.9|B,x,accuracy,.8|A,y,r2,.7|B,y,r2,.6|C,y,r2,.5")
     assert "; 1 result missing." in sr.read_scores(path).reading
+
+
+def test_a_column_called_metric_does_not_keep_the_numbers_in_a_cell_from_being_named(tmp_path):
+    path = save(tmp_path, "Metric name,Oak,Elm|psnr,.78/.81,.76/.80|vif,.92/.91,.94/.95")
+    scores = sr.read_scores(path, "higher", metrics=["zq", "zr"], columns={"method": "Metric name"})
+    assert (scores.datasets, scores.metrics, order(scores)) == (("Elm", "Oak"), ("zq", "zr"), ["vif", "psnr"])

@@ -58,8 +58,8 @@ def _labels(table: Table, name: str, sizes: dict[str, int], options: Options) ->
     if len(own := _SLASH.split(name)) == sizes[name] and all(map(options.knows, own)):
         return own
     # Metrics that the table has already are no names for these numbers.
-    long = "metric" in map(names.role_named, table.columns)
-    if options.metrics and (long or all(named(x, table.columns) for x in options.metrics)):
+    in_rows = [x for column in table.columns if names.role_named(column) == "metric" for x in table.distinct(column)]
+    if options.metrics and all(named(x, [*table.columns, *in_rows]) for x in options.metrics):
         return []
     if len(options.metrics) == sizes[name]:
         return [name + LEVELS + metric if len(sizes) > 1 else metric for metric in options.metrics]
