@@ -164,7 +164,7 @@ def test_the_stated_parts_of_a_name_are_no_secret(tmp_path):
 
 def test_datasets_with_directions_of_their_own_are_refused_until_each_is_also_a_metric(tmp_path):
     path = save(tmp_path, "model,Oak,Elm,Fir|A,.31,.92,.86|B,.29,.71,.81|C,.80,.49,.50")
-    with pytest.raises(sr.SteadyrankError, match="Elm and Fir.*metric too"):
+    with pytest.raises(sr.SteadyrankError, match=r"Elm and Fir.*metric too"):
         sr.read_scores(path, {"value": "lower", "Elm": "higher", "Fir": "higher"}, columns={"dataset": "<header>"})
     both = {"dataset": "<header>", "metric": "<header>"}
     assert order(sr.read_scores(path, {"Oak": "lower", "Elm": "higher", "Fir": "higher"}, columns=both)) == [*"ABC"]

@@ -51,7 +51,11 @@ def _summary(cube: Cube, role: str, name: str, suspect: bool, own: Floats, parts
         return Flag(role, name, f"sums up other {role}s", proved=True)
     if suspect and name and (chance is not None or (role != "metric" and _is_unlike(name, own, parts[0], laid_out))):
         return Flag(role, name, "may be a summary of the others")
-    # It may be the average of more datasets than the table has. ALL is a leukemia, and Mean a fair baseline.
+    return _unproved_average(role, name)
+
+
+def _unproved_average(role: str, name: str) -> Flag | None:
+    """ALL is a leukemia, and among methods Mean is a fair baseline."""
     if role == "dataset" and names.among(name, names.AVERAGES) and not names.among(name, "all"):
         return Flag(role, name, "may be an average of datasets that are not all here", hint=True)
     return None

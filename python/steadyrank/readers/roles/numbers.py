@@ -97,10 +97,8 @@ def _ranked(table: Table, reading: Reading, name: str) -> str | None:
 
 def leave_out_error_bars(table: Table, reading: Reading, options: Options) -> None:
     """Columns such as ``acc_std`` beside ``acc``. The name points to the other column, and the values bear it out."""
-    # The error bar of an ignored column goes with it, unless only error bars were kept.
-    ignored = [] if all(names.mentions(x, _WIDTHS) for x in reading.values) else reading.of("ignore")
-    bases, barred = {*reading.values, *filter(reading.is_stated, ignored)}, set()
-    columns = [x for x in table.columns if x in bases and (x not in ignored or table.kind(x) == "number")]
+    columns = _possible_bases(table, reading)
+    bars: dict[str, str] = {}
     stems = {names.tokens(names.without_centre(name)): name for name in columns if not re.search(r"±|\+/-", name)}
     # Where methods may head the columns, ``VAR`` beside ``Mean`` and ``Qwen-Max`` beside ``Qwen`` are two of them.
     of_metrics = bool(reading.of("method") and (reading.of("dataset") or any(map(card_for, columns))))
@@ -111,11 +109,20 @@ def leave_out_error_bars(table: Table, reading: Reading, options: Options) -> No
         if _is_statistic(words) and (reading.of("method") or names.among(name, "stddev stdev stderr")):
             near = [*filter(names.is_centre, columns), *columns[: columns.index(name)][:-3:-1]]
             pairs += [(x, words) for x in near if of_metrics or names.is_value(x)]
-        if base := next((x for x, mark in pairs if _is_bar(table, reading, name, x, mark, of_metrics)), None):
-            barred.add(base)
+        if base := next((x for x, mark in pairs if x not in bars and _is_bar(table, name, x, mark, of_metrics)), None):
+            bars[name] = base
             reading.give("ignore", name, f"is an error bar of {base}")
     _leave_out_intervals(table, reading, options)
-    _shorten(reading, options, barred)
+    _shorten(reading, options, set(bars.values()))
+
+
+def _possible_bases(table: Table, reading: Reading) -> list[str]:
+    """The values, and the numbers that the caller ignores: their error bars go too, unless nothing else was kept."""
+    if all(names.mentions(x, _WIDTHS) for x in reading.values):
+        return reading.values
+    ignored = [x for x in reading.of("ignore") if reading.is_stated(x) and x in table.columns]
+    bases = {*reading.values, *(x for x in ignored if table.kind(x) == "number")}
+    return [x for x in table.columns if x in bases]
 
 
 def _is_statistic(words: tuple[str, ...]) -> bool:
@@ -123,9 +130,9 @@ def _is_statistic(words: tuple[str, ...]) -> bool:
     return bool(words) and all(word.lstrip("qp").isdigit() or names.among(word, marks) for word in words)
 
 
-def _is_bar(table: Table, reading: Reading, name: str, base: str, mark: tuple[str, ...], of_metrics: bool) -> bool:
+def _is_bar(table: Table, name: str, base: str, mark: tuple[str, ...], of_metrics: bool) -> bool:
     """Whether a column, whose name has this `mark` beside that of its `base`, is the base's spread or range."""
-    if base == name or not _is_statistic(mark) or not (base in reading.values or reading.is_stated(base)):
+    if base == name or not _is_statistic(mark):
         return False
     if names.is_centre(base) or names.without_centre(base) != base:
         # A bare number is a quantile only as ``25%`` or ``q025``.
