@@ -15,8 +15,8 @@ from steadyrank.mcda.audit import Audit, audit
 from steadyrank.mcda.leader.bootstrap import replicate_unit
 from steadyrank.mcda.leader.effects import ratio_words
 from steadyrank.mcda.leader.records import scopes_of
+from steadyrank.mcda.leader.verdicts import scope_words
 from steadyrank.ranking import Scores, Study
-from steadyrank.ranking.labs import is_synthesis
 from steadyrank.ranking.score_words import uncapped_words
 from steadyrank.report.methods_text import Paragraph
 from steadyrank.report.printed import metric_heading
@@ -132,7 +132,7 @@ class Case:
             names = dict(rivals.group_by(f"verdict_over_{scope['over']}").agg("rival").rows())
             told = [f"{words} {self._some(names[kind])}" for kind, words in _VERDICTS.items() if kind in names]
             claim = "the same holds" if told in said else f"it is {'; '.join(told)}"
-            where = self._where(scope["over"])
+            where = scope_words(self.run.study, scope["over"], scope["unit"])
             yield f"{where[0].upper()}{where[1:]}, {claim}{'' if said else ' (95% confidence)'}."
             said.append(told)
         close, verdicts = rivals.filter(pl.col("verdict") != "ahead")["rival"].to_list(), self.audit.bootstrap
@@ -144,17 +144,6 @@ class Case:
             yield "So it is not shown to be the best method."
         if all(scope["over"] != "datasets" for scope in self.scopes):
             yield "The datasets are too few to say whether this holds on others."
-
-    def _where(self, over: str) -> str:
-        """What a verdict in this scope holds for."""
-        study = self.run.study
-        if is_synthesis(study.source):
-            return "over more datasets from these studies"
-        labs = " in the same labs" if len(study.source.lab_names) > 1 else ""
-        if over == "replicates" and self.audit.bootstrap:
-            these = "this dataset" if len(study.datasets) == 1 else "these datasets"
-            return f"on {these} alone, with new {replicate_unit(self.audit.bootstrap)}{labs}"
-        return f"over other datasets like these{labs}"
 
     def _some(self, rivals: list[str]) -> str:
         if len(rivals) == len(self.standing.rivals) > 2:
@@ -237,7 +226,8 @@ class Case:
         headings = [metric_heading(self.run, metric, False) for metric in effects["metric"]]
         cells = pl.DataFrame({"Rival": effects["rival"], "metric": headings, "text": texts})
         legend = f"The mean of {self.method}'s value less the rival's, where both have one, with its 95% interval"
-        legend += f" {self._where(self.standing.over)}." if self.audit.bootstrap else "."
+        verdicts, over = self.audit.bootstrap, self.standing.over
+        legend += f" {scope_words(self.run.study, over, replicate_unit(verdicts))}." if verdicts else "."
         legend += f" × marks {ratio_words(max(ratios))} instead." if len(ratios) else ""
         return _texts(cells.pivot("metric", index="Rival"), f"{legend} Each interval holds by itself.")
 

@@ -29,6 +29,17 @@ _SECOND_SCOPE_WORK = 10_000_000
 _MOST_IN_SINGLE_PRECISION = 5000
 
 
+def scope_words(study: Study, over: str, unit: str) -> str:
+    """What a verdict holds for, to follow "it would stay first". Over replicates, `unit` says what is new."""
+    if is_synthesis(study.source):
+        return "over more datasets from these studies"
+    labs = " in the same labs" if len(study.source.lab_names) > 1 else ""
+    these = "this dataset" if len(study.datasets) == 1 else "these datasets"
+    if over == "replicates":
+        return f"on {these} alone, with new {unit}{labs}"
+    return f"over other datasets like these{labs}"
+
+
 @dataclass(frozen=True, eq=False)
 class Verdict:
     """One scope's result. Methods go by their position in the study, and `place` is each one's in the `relation`.
@@ -71,15 +82,7 @@ class Verdict:
 
     @property
     def where(self) -> str:
-        """What the verdict holds for, to follow "it would stay first"."""
-        study = self.design.study
-        if is_synthesis(study.source):
-            return "over more datasets from these studies"
-        labs = " in the same labs" if len(study.source.lab_names) > 1 else ""
-        these = "this dataset" if len(study.datasets) == 1 else "these datasets"
-        if self.over == "replicates":
-            return f"on {these} alone, with new {self.unit}{labs}"
-        return f"over other datasets like these{labs}"
+        return scope_words(self.design.study, self.over, self.unit)
 
     @property
     def notes(self) -> list[str]:
