@@ -49,17 +49,23 @@ def with_cells_split(table: Table, options: Options) -> Table:
     """A column for each of the numbers in cells such as ``28.44 / 0.811``. The header or `metrics` names them."""
     given = {*options.ignore, *options.named_columns} - {*options.columns.get("value", ())}
     sizes = {name: size for name in table.columns if name not in given and (size := _numbers_in_cell(table, name))}
-    labels = {name: found for name in sizes if (found := _labels(table, name, sizes, options))}
+    has_metrics = bool(sizes and options.metrics) and _has_metrics(table, options)
+    labels = {name: found for name in sizes if (found := _labels(table, name, sizes, options, has_metrics))}
     columns = [x for name in table.sample.columns if labels for x in _parts(table, name, labels.get(name))]
     return table.then(lambda rows: rows.select(columns)) if labels else table
 
 
-def _labels(table: Table, name: str, sizes: dict[str, int], options: Options) -> list[str]:
+def _has_metrics(table: Table, options: Options) -> bool:
+    """Whether all the metrics asked for are in the header, or in a column of metrics."""
+    in_rows = [x for column in table.columns if names.role_named(column) == "metric" for x in table.distinct(column)]
+    return all(named(x, [*table.columns, *in_rows]) for x in options.metrics)
+
+
+def _labels(table: Table, name: str, sizes: dict[str, int], options: Options, has_metrics: bool) -> list[str]:
     if len(own := _SLASH.split(name)) == sizes[name] and all(map(options.knows, own)):
         return own
     # Metrics that the table has already are no names for these numbers.
-    in_rows = [x for column in table.columns if names.role_named(column) == "metric" for x in table.distinct(column)]
-    if options.metrics and all(named(x, [*table.columns, *in_rows]) for x in options.metrics):
+    if has_metrics:
         return []
     if len(options.metrics) == sizes[name]:
         return [name + LEVELS + metric if len(sizes) > 1 else metric for metric in options.metrics]
