@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from steadyrank.base import SteadyrankError, listed
 
@@ -15,6 +15,7 @@ _POLARITIES = {
     **dict.fromkeys((LOWER, "lower", "min", "minimize"), LOWER),
     **dict.fromkeys((TARGET, "target"), TARGET),
 }
+_Values = TypeVar("_Values", bound=Any)
 
 
 def parse_polarity(word: object, metric: str) -> str:
@@ -146,3 +147,11 @@ class Card:
             f"names no known pooling: use one of {', '.join(POOLINGS)}": self.pooling not in POOLINGS,
         }
         return next((fault for fault, found in faults.items() if found), None)
+
+
+def merit(card: Card, values: _Values) -> _Values:
+    """An array, a column or an expression of a metric's values, turned so that higher is better."""
+    if card.polarity == HIGHER:
+        return values
+    turned: _Values = -values if card.target is None else -abs(values - card.target)
+    return turned

@@ -12,7 +12,7 @@ from steadyrank.base.ties import TOLERANCE
 from steadyrank.base.words import percent
 from steadyrank.benchmark import FAILED, MISSING, OK, picked
 from steadyrank.benchmark.annotations import saw_test_data
-from steadyrank.cards import HIGHER
+from steadyrank.cards.card import merit
 from steadyrank.cards.stated import named
 from steadyrank.pipeline import NORMALIZATIONS
 from steadyrank.pipeline.normalization import rules_for
@@ -51,13 +51,13 @@ def _by_scaled_averages(study: Study, first: set[str]) -> Iterator[Note]:
 
 def _by_one_average(study: Study, averages: pl.DataFrame, first: set[str]) -> Iterator[Note]:
     """Only averages over the same datasets can be compared."""
-    card, value = study.cards[0], pl.col("value")
-    merit = -(value - card.target).abs() if card.target is not None else value if card.polarity == HIGHER else -value
+    value = pl.col("value")
+    good = merit(study.cards[0], value)
     measured = study.status[0] == OK
     leader = min(first)
     alike = (measured == measured[:, [study.methods.index(leader)]]).all(axis=0)
     averages = averages.filter("scored", pl.col("method").is_in(picked(study.methods, alike)))
-    best = averages.filter(merit >= merit.max() - TOLERANCE * value.abs())
+    best = averages.filter(good >= good.max() - TOLERANCE * value.abs())
     if len(best) and first.isdisjoint(best["method"]):
         theirs, ours = best["value"][0], averages.filter(method=leader)["value"][0]
         digits = digits_apart(theirs, ours, 3, "g")

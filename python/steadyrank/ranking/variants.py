@@ -43,7 +43,7 @@ def collapse_variants(benchmark: Benchmark, chosen: Mask | None = None) -> Bench
     shared = pl.when(pl.all().n_unique() == 1).then(pl.all().first())
     collapsed = Benchmark.from_table(
         cells,
-        cards=dict(zip(benchmark.metrics, benchmark.cards, strict=True)),
+        cards=benchmark.cards_by_metric,
         methods=methods.drop("method").group_by("variant_of").agg(shared).rename({"variant_of": "method"}),
         datasets=benchmark.dataset_annotations,
         metric_order=benchmark.metrics,

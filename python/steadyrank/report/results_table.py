@@ -15,6 +15,7 @@ from steadyrank.base.ties import TOLERANCE
 from steadyrank.base.words import plural
 from steadyrank.benchmark import FAILED, OK, Benchmark
 from steadyrank.cards import HIGHER, Card, Polarity
+from steadyrank.cards.card import merit
 from steadyrank.cards.stated import named
 from steadyrank.files.alteration import ALTERED_SOURCE, flagged, has_altered_source
 from steadyrank.mcda.audit import Audit
@@ -43,13 +44,6 @@ class ResultsTable(PrintedTable):
     """
 
     entries: pl.DataFrame
-
-
-def merit(card: Card, values: Floats) -> Floats:
-    """Values turned so that higher is better."""
-    if card.target is not None:
-        return np.asarray(-np.abs(values - card.target))
-    return values if card.polarity == HIGHER else -values
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ def ratio_words(n_datasets: int) -> str:
 
 def margins_of(study: Study, given: Margins) -> dict[str, Margin]:
     """The margin of each metric and cost that has one: as given, or else its card's noise floor."""
-    metrics, cards = compared_metrics(study), dict(zip(study.source.metrics, study.source.cards, strict=True))
+    metrics, cards = compared_metrics(study), study.source.cards_by_metric
     found = {metric: Margin(floor) for metric in metrics if (floor := cards[metric].noise_floor)}
     if given is not None and not isinstance(given, Mapping):
         if len(study.metrics) > 1:

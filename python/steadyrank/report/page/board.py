@@ -11,6 +11,7 @@ from steadyrank.base import counted
 from steadyrank.base.ties import TOLERANCE
 from steadyrank.benchmark import OK
 from steadyrank.cards import HIGHER, Card
+from steadyrank.cards.card import merit
 from steadyrank.cards.units import with_unit
 from steadyrank.mcda.leader.bootstrap import Bootstrap, replicate_unit
 from steadyrank.ranking import Run
@@ -18,7 +19,7 @@ from steadyrank.ranking.item_means import STANDARD_ERROR_MEANING
 from steadyrank.ranking.measured import PARTIAL, PARTIAL_MEANING, geometric_note
 from steadyrank.ranking.score_words import Scoring
 from steadyrank.report.page.tables import explained, sort_places
-from steadyrank.report.results_table import best_values, bold_meaning, listing, merit
+from steadyrank.report.results_table import best_values, bold_meaning, listing
 from steadyrank.report.typeset import column_texts, error_texts, rank_span
 
 _LARGE_FIELD = 100
@@ -190,7 +191,7 @@ def _measured(run: Run, averages: pl.DataFrame, methods: pl.Series, ranked: int)
         for method, text, error, lacks, count in each:
             behind = f"Measured on {count:,} of {datasets}" if text and lacks else ""
             cells.append(Cell((text or "–") + error, (method, metric) in best, behind))
-        order = sort_places(-pl.Series(merit(card, values.to_numpy()), nan_to_null=True)[:ranked], partial[:ranked])
+        order = sort_places(-merit(card, values[:ranked]), partial[:ranked])
         yield Column(with_unit(metric, card), direction(card), "metric" if own["scored"][0] else "cost", cells, order)
 
 
